@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.18)
+file(READ package.json package)
+string(REGEX MATCH "\"version\": \"([0-9.]+)" version "${package}")
+project(fxlens VERSION ${CMAKE_MATCH_1} LANGUAGES C)
+
+option(FXLENS_WERROR "Treat warnings as errors" OFF)
+option(FXLENS_TESTS "Build the programs in tests/native" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O3 -DNDEBUG")
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
+set(CMAKE_C_FLAGS_QUICK "-O1")
+set(CMAKE_C_FLAGS_SANITIZE
+    "-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
+
+# Without contraction, native and WASM builds round alike and write the same bytes.
+add_compile_options(-ffp-contract=off)
+if(EMSCRIPTEN)
+  add_compile_options(-msimd128 -mbulk-memory -mnontrapping-fptoint $<$<CONFIG:Release>:-flto>)
+else()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+
+include(cmake/libraries.cmake)
+
+add_library(fxlens_settings INTERFACE)
+target_include_directories(fxlens_settings INTERFACE include src)
+target_compile_definitions(fxlens_settings INTERFACE FXL_PACKAGE_VERSION="${PROJECT_VERSION}")
+target_compile_options(fxlens_settings INTERFACE -Wall -Wextra -Wshadow -Wvla -Wpedantic
+                       -Wno-missing-field-initializers -Wno-overlength-strings $<$<BOOL:${FXLENS_WERROR}>:-Werror>)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB bridge_sources CONFIGURE_DEPENDS wasm/*.c)
+file(GLOB test_sources CONFIGURE_DEPENDS tests/native/*.c)
+if(NOT core_sources)
+  return()
+endif()
+add_library(fxlens_core OBJECT ${core_sources})
+target_link_libraries(fxlens_core PUBLIC fxlens_settings fxlens_libraries)
+
+if(EMSCRIPTEN)
+  if(bridge_sources)
+    add_executable(fxlens_wasm ${bridge_sources})
+    target_link_libraries(fxlens_wasm PRIVATE fxlens_core fxlens_libraries)
+    set_target_properties(fxlens_wasm PROPERTIES OUTPUT_NAME fxlens SUFFIX .wasm)
+    # No JavaScript glue: wasm/ instantiates the module and supplies its imports.
+    target_link_options(fxlens_wasm PRIVATE
+      --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sAUTO_NATIVE_LIBRARIES=0 -sSUPPORT_LONGJMP=0 -sWASM_BIGINT
+      -sALLOW_MEMORY_GROWTH -sINITIAL_HEAP=1MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
+      -msimd128 -mbulk-memory $<IF:$<CONFIG:Release>,-flto,--profiling-funcs>)
+  endif()
+  return()
+endif()
+
+add_library(fxlens STATIC $<TARGET_OBJECTS:fxlens_core> $<TARGET_OBJECTS:fxlens_libraries>)
+
+if(FXLENS_TESTS)
+  foreach(source ${test_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE fxlens_core fxlens_libraries m)
+  endforeach()
+endif()

@@ -1,0 +1,47 @@
+// Builds dist/, or with --native or --sanitize the core and the programs of tests/native/.
+// --quick builds dist/ with little optimization, for the edit-test loop.
+import { chmodSync, copyFileSync, existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { compile } from './compile.js';
+import { ToolError, installNodeModules, main, root } from './system.js';
+
+// One CommonJS file starts much sooner than a tree of ES modules.
+async function bundleCommand() {
+  const { build } = await import('esbuild');
+  const outfile = join(root, 'dist/cli.cjs');
+  await build({
+    entryPoints: [join(root, 'cli/main.js')],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+    packages: 'external',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+  }).catch(() => {
+    throw new ToolError('The command could not be bundled.');
+  });
+  chmodSync(outfile, 0o755);
+}
+
+await main(async () => {
+  const flag = /** @type {const} */ ({ type: 'boolean' });
+  const { values, positionals: targets } = parseArgs({
+    options: { quick: flag, native: flag, sanitize: flag },
+    allowPositionals: true,
+  });
+  if (values.native) compile('native', targets);
+  if (values.sanitize) compile('sanitize', targets);
+  if (!values.quick && (values.native || values.sanitize)) return;
+
+  installNodeModules();
+  const wasm = join(compile(values.quick ? 'quick' : 'wasm'), 'fxlens.wasm');
+  mkdirSync(join(root, 'dist'), { recursive: true });
+  if (existsSync(wasm)) copyFileSync(wasm, join(root, 'dist/fxlens.wasm'));
+  if (existsSync(join(root, 'cli/main.js'))) await bundleCommand();
+  const web = new URL('bundle-web.js', import.meta.url);
+  if (existsSync(web)) await (await import(web.href)).bundleWeb();
+});

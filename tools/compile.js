@@ -1,0 +1,71 @@
+// The configurations of the C core, each a CMake build in its own folder under build/.
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { librarySources } from './libraries.js';
+import { ToolError, condaPrefix, findProgram, program, root, run } from './system.js';
+
+const EMSCRIPTEN_VERSION = '3.1.58';
+
+const CONFIGURATIONS = {
+  wasm: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Release'] },
+  quick: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Quick'] },
+  native: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=RelWithDebInfo', '-DFXLENS_TESTS=ON'] },
+  sanitize: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Sanitize', '-DFXLENS_TESTS=ON'] },
+};
+
+/** @returns {string} a PATH that has Emscripten on it */
+function pathWithEmscripten() {
+  const path = process.env.PATH ?? '';
+  if (findProgram('emcc')) return path;
+  try {
+    const prefix = condaPrefix(`emscripten-${EMSCRIPTEN_VERSION}`, [`emscripten=${EMSCRIPTEN_VERSION}`]);
+    return join(prefix, 'bin') + delimiter + path;
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    throw new ToolError(`${error.message}\nOr install Emscripten ${EMSCRIPTEN_VERSION}, with emcc on PATH.`);
+  }
+}
+
+/**
+ * Brings a configuration up to date.
+ * @param {keyof typeof CONFIGURATIONS} name
+ * @param {string[]} [targets] CMake targets; by default all
+ * @returns {string} the build folder
+ */
+export function compile(name, targets = []) {
+  const { emscripten, options } = CONFIGURATIONS[name];
+  const folder = join(root, 'build', name);
+  const cmake = program('cmake');
+  if (!emscripten) program('cc', 'build-essential');
+  const hasNinja = Boolean(findProgram('ninja'));
+  if (!hasNinja) program('make');
+  const env = {
+    ...process.env,
+    PATH: emscripten ? pathWithEmscripten() : process.env.PATH,
+    CCACHE_BASEDIR: root,
+    CCACHE_NOHASHDIR: '1',
+  };
+  const configure = [
+    ...['-S', root, '-B', folder, '-G', hasNinja ? 'Ninja' : 'Unix Makefiles', ...options],
+    '-DFXLENS_WERROR=ON',
+    ...(findProgram('ccache') ? ['-DCMAKE_C_COMPILER_LAUNCHER=ccache'] : []),
+    ...Object.entries(librarySources()).map(
+      ([library, source]) => `-DFETCHCONTENT_SOURCE_DIR_${library.toUpperCase()}=${source}`,
+    ),
+  ];
+  const stamp = join(folder, 'configured-with');
+  if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== configure.join('\n')) {
+    rmSync(folder, { recursive: true, force: true });
+    if (emscripten) run('emcmake', [cmake, ...configure], { env, stdio: 'pipe' });
+    else run(cmake, configure, { env, stdio: 'pipe' });
+    writeFileSync(stamp, configure.join('\n'));
+  }
+  const jobs = String(availableParallelism());
+  const only = targets.length > 0 ? ['--target', ...targets] : [];
+  run(cmake, ['--build', folder, '-j', jobs, ...only], {
+    env,
+    stdio: process.stderr.isTTY ? [0, 2, 2] : 'pipe',
+  });
+  return folder;
+}
