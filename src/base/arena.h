@@ -1,0 +1,58 @@
+/* Bump allocation, and vectors that grow in an arena. Nothing is freed on its own, so a function that fails
+ * half way has nothing to clean up. */
+#ifndef FXL_BASE_ARENA_H
+#define FXL_BASE_ARENA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zero is an empty arena. */
+typedef struct fxl_arena {
+    struct fxl_arena_block *blocks;
+    char *next;
+    size_t remaining;
+    size_t block_size;
+} fxl_arena;
+
+/* Each returns NULL when memory runs out, and never for a size of zero. */
+void *fxl_arena_zeroed(fxl_arena *arena, size_t count, size_t item_size);
+void *fxl_arena_uninitialized(fxl_arena *arena, size_t size);
+void *fxl_arena_copy(fxl_arena *arena, const void *items, size_t count, size_t item_size);
+
+/* Forgets every allocation, and keeps a block for the next ones. */
+void fxl_arena_reset(fxl_arena *arena);
+void fxl_arena_free(fxl_arena *arena);
+
+#define FXL_NEW(arena, type, count) ((type *)fxl_arena_zeroed(arena, count, sizeof(type)))
+
+/* A growable array; zero is an empty one. Growth moves `items`, so keep indices across a push. */
+#define FXL_VEC(type)                                                                                        \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        uint32_t count;                                                                                      \
+        uint32_t capacity;                                                                                   \
+    }
+
+typedef FXL_VEC(uint32_t) fxl_indices;
+
+/* `vec` points to any FXL_VEC. Makes room for `more` items past its count; the room is zeroed. */
+bool fxl_vec_reserve(fxl_arena *arena, void *vec, size_t item_size, size_t more);
+
+/* Gives `vec` a copy of its own items, for a vector that was copied by assignment. */
+bool fxl_vec_unshare(fxl_arena *arena, void *vec, size_t item_size);
+
+#define FXL_RESERVE(arena, vec, more) fxl_vec_reserve(arena, vec, sizeof(*(vec)->items), more)
+#define FXL_UNSHARE(arena, vec) fxl_vec_unshare(arena, vec, sizeof(*(vec)->items))
+
+/* False when memory runs out. `vec` is evaluated more than once. */
+#define FXL_PUSH(arena, vec, ...)                                                                            \
+    (((vec)->count < (vec)->capacity || FXL_RESERVE(arena, vec, 1)) &&                                       \
+     ((vec)->items[(vec)->count] = (__VA_ARGS__), ++(vec)->count))
+
+#define FXL_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* No index. */
+#define FXL_NONE UINT32_MAX
+
+#endif

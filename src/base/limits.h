@@ -1,0 +1,24 @@
+/* Every limit on input, in one place. docs/limits.md explains them to users. */
+#ifndef FXL_BASE_LIMITS_H
+#define FXL_BASE_LIMITS_H
+
+/* Bytes of anything that is read whole: a program's JSON, a pickle, a text. Weights are streamed. */
+#define FXL_MAX_DOCUMENT_BYTES (1536u << 20)
+
+/* Deflate cannot pass 1032:1, and real graphs stay under 100:1. Anything is allowed up to the floor. */
+#define FXL_MAX_INFLATE_RATIO 400u
+#define FXL_INFLATE_RATIO_FLOOR (16u << 20)
+
+#define FXL_MAX_ARCHIVE_ENTRIES 4000000u
+#define FXL_MAX_NODES 5000000u
+
+/* Containers within containers: JSON, argument trees, brackets in Python text. */
+#define FXL_MAX_NESTING 400u
+
+/* Subgraphs within subgraphs. */
+#define FXL_MAX_GRAPH_DEPTH 48u
+
+/* Height of an expression's tree, in which each operator of `a + b + c` is a level. */
+#define FXL_MAX_EXPRESSION_DEPTH 1000u
+
+#endif

@@ -1,0 +1,83 @@
+#include "base/map.h"
+
+enum { FIRST_CAPACITY = 16 };
+
+typedef struct fxl_map_slot {
+    uint64_t key;
+    uint32_t index;
+    bool used;
+} slot;
+
+static bool is_crowded(uint32_t count, uint32_t capacity) {
+    return count >= capacity - capacity / 3;
+}
+
+static slot *probe(const fxl_map *map, uint64_t key) {
+    uint32_t mask = map->capacity - 1;
+    uint32_t at = (uint32_t)fxl_hash_mix(0, key) & mask;
+    while (map->slots[at].used && map->slots[at].key != key) at = (at + 1) & mask;
+    return &map->slots[at];
+}
+
+uint32_t fxl_map_get(const fxl_map *map, uint64_t key) {
+    const slot *found = map->capacity ? probe(map, key) : NULL;
+    return found && found->used ? found->index : FXL_NONE;
+}
+
+uint32_t *fxl_map_at(fxl_arena *arena, fxl_map *map, uint64_t key) {
+    if (is_crowded(map->count, map->capacity)) {
+        fxl_map grown = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY};
+        grown.slots = grown.capacity ? FXL_NEW(arena, slot, grown.capacity) : NULL;
+        if (!grown.slots) return NULL;
+        for (uint32_t i = 0; i < map->capacity; i++) {
+            if (map->slots[i].used) *probe(&grown, map->slots[i].key) = map->slots[i];
+        }
+        *map = grown;
+    }
+    slot *found = probe(map, key);
+    if (!found->used) {
+        *found = (slot){key, FXL_NONE, true};
+        map->count++;
+    }
+    return &found->index;
+}
+
+bool fxl_map_put(fxl_arena *arena, fxl_map *map, uint64_t key, uint32_t index) {
+    uint32_t *place = fxl_map_at(arena, map, key);
+    if (place) *place = index;
+    return place != NULL;
+}
+
+static fxl_text_slot *probe_text(const fxl_text_map *map, fxl_text key, uint32_t hash) {
+    uint32_t mask = map->capacity - 1;
+    for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
+        fxl_text_slot *found = &map->slots[at];
+        if (!found->key) return found;
+        if (found->hash == hash && fxl_text_equal((fxl_text){found->key, found->length}, key)) return found;
+    }
+}
+
+const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key) {
+    return map->capacity ? probe_text(map, key, (uint32_t)fxl_text_hash(key))->value : NULL;
+}
+
+fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key) {
+    if (is_crowded(map->count, map->capacity)) {
+        fxl_text_map grown = {.count = map->count};
+        grown.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY;
+        grown.slots = grown.capacity ? FXL_NEW(arena, fxl_text_slot, grown.capacity) : NULL;
+        if (!grown.slots) return NULL;
+        for (uint32_t i = 0; i < map->capacity; i++) {
+            fxl_text_slot moved = map->slots[i];
+            if (moved.key) *probe_text(&grown, (fxl_text){moved.key, moved.length}, moved.hash) = moved;
+        }
+        *map = grown;
+    }
+    uint32_t hash = (uint32_t)fxl_text_hash(key);
+    fxl_text_slot *found = probe_text(map, key, hash);
+    if (!found->key) {
+        *found = (fxl_text_slot){key.data ? key.data : "", NULL, (uint32_t)key.length, hash};
+        map->count++;
+    }
+    return found;
+}

@@ -1,0 +1,42 @@
+/* Hash maps that live in an arena. Zero is an empty map. */
+#ifndef FXL_BASE_MAP_H
+#define FXL_BASE_MAP_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+/* From a number to an index. */
+typedef struct fxl_map {
+    struct fxl_map_slot *slots;
+    uint32_t count;
+    uint32_t capacity;
+} fxl_map;
+
+/* FXL_NONE when absent. */
+uint32_t fxl_map_get(const fxl_map *map, uint64_t key);
+
+/* Where the key's index is kept, FXL_NONE for a new key; valid until the next call. NULL without memory. */
+uint32_t *fxl_map_at(fxl_arena *arena, fxl_map *map, uint64_t key);
+bool fxl_map_put(fxl_arena *arena, fxl_map *map, uint64_t key, uint32_t index);
+
+typedef struct fxl_text_slot {
+    const char *key;
+    const void *value;
+    uint32_t length;
+    uint32_t hash;
+} fxl_text_slot;
+
+/* From a borrowed text to a pointer. */
+typedef struct fxl_text_map {
+    fxl_text_slot *slots;
+    uint32_t count;
+    uint32_t capacity;
+} fxl_text_map;
+
+/* NULL when absent. */
+const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key);
+
+/* The key's slot, whose value is NULL for a new key; valid until the next call. NULL without memory. */
+fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key);
+
+#endif

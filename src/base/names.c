@@ -1,0 +1,21 @@
+#include "base/names.h"
+
+fxl_name fxl_intern(fxl_strings *pool, fxl_text text) {
+    fxl_text_slot *slot = fxl_text_map_at(&pool->arena, &pool->index, text);
+    if (!slot || slot->value) return slot ? slot->value : NULL;
+    fxl_string *string = fxl_arena_uninitialized(&pool->arena, sizeof(fxl_string) + text.length + 1);
+    if (!string) {
+        /* The slot borrows the caller's text. It is the newest, so no probe passes through it. */
+        *slot = (fxl_text_slot){0};
+        pool->index.count--;
+        return NULL;
+    }
+    string->hash = fxl_text_hash(text);
+    string->id = pool->count++;
+    string->length = (uint32_t)text.length;
+    if (text.length) memcpy(string->text, text.data, text.length);
+    string->text[text.length] = '\0';
+    slot->key = string->text;
+    slot->value = string;
+    return string;
+}

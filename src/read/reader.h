@@ -1,0 +1,34 @@
+/* What a reader is. The table in read/readers.c asks each in turn whether it knows a file's contents. */
+#ifndef FXL_READ_READER_H
+#define FXL_READ_READER_H
+
+#include "codec/zip.h"
+#include "ir/model.h"
+
+typedef struct fxl_probe {
+    fxl_input input;        /* The file, or its contents in scratch memory if it was gzipped. */
+    fxl_text head;          /* Its first bytes, up to 64 KiB. */
+    const fxl_zip *archive; /* Its directory, if it is a zip. */
+} fxl_probe;
+
+typedef struct fxl_reader {
+    const char *name;
+    const char *description;
+    bool (*recognizes)(const fxl_probe *probe);
+    /* Adds the programs, which the caller links. It may change the model's format and description. Failing
+     * with FXL_UNRECOGNIZED, before any program is added, passes the file on to the next reader. */
+    bool (*read)(fxl_task *task, const fxl_probe *probe, fxl_model *model);
+} fxl_reader;
+
+#define FXL_AWAITED __attribute__((weak))
+extern const fxl_reader fxl_pt2_reader;
+extern const fxl_reader fxl_export_json_reader;
+extern const fxl_reader fxl_saved_module_reader FXL_AWAITED;
+extern const fxl_reader fxl_pickle_reader FXL_AWAITED;
+extern const fxl_reader fxl_entangle_text_reader FXL_AWAITED;
+extern const fxl_reader fxl_fx_text_reader FXL_AWAITED;
+
+/* Fills an empty model from its input. */
+bool fxl_read_model(fxl_task *task, fxl_model *model);
+
+#endif
