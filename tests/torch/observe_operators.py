@@ -74,7 +74,7 @@ observer = Observer()
 for info in op_db:
     supported = info.supported_dtypes("cpu")
     dtype = next((each for each in (torch.float32, torch.int64, torch.complex64) if each in supported), None)
-    if dtype is None:
+    if dtype is None or info.name.startswith("jiterator"):
         continue
     # Inference mode hands composite operators to the observer whole.
     with torch.inference_mode():
