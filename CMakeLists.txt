@@ -1,9 +1,10 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 file(READ package.json package)
 string(REGEX MATCH "\"version\": \"([0-9.]+)" version "${package}")
 project(fxlens VERSION ${CMAKE_MATCH_1} LANGUAGES C)
 
 option(FXLENS_WERROR "Treat warnings as errors" OFF)
+option(FXLENS_READ_ONLY "Leave out what an embedded viewer does not need" OFF)
 option(FXLENS_TESTS "Build the programs in tests/native" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -13,6 +14,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O3 -DNDEBUG")
+set(CMAKE_C_FLAGS_MINSIZEREL "-Oz -DNDEBUG")
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_C_FLAGS_QUICK "-O1")
 set(CMAKE_C_FLAGS_SANITIZE
@@ -21,7 +23,7 @@ set(CMAKE_C_FLAGS_SANITIZE
 # Without contraction, native and WASM builds round alike and write the same bytes.
 add_compile_options(-ffp-contract=off)
 if(EMSCRIPTEN)
-  add_compile_options(-msimd128 -mbulk-memory -mnontrapping-fptoint $<$<CONFIG:Release>:-flto>)
+  add_compile_options(-msimd128 -mbulk-memory -mnontrapping-fptoint $<$<CONFIG:Release,MinSizeRel>:-flto>)
 else()
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
@@ -30,7 +32,8 @@ include(cmake/libraries.cmake)
 
 add_library(fxlens_settings INTERFACE)
 target_include_directories(fxlens_settings INTERFACE include src)
-target_compile_definitions(fxlens_settings INTERFACE FXL_PACKAGE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fxlens_settings INTERFACE FXL_PACKAGE_VERSION="${PROJECT_VERSION}"
+                           $<$<BOOL:${FXLENS_READ_ONLY}>:FXL_READ_ONLY>)
 target_compile_options(fxlens_settings INTERFACE -Wall -Wextra -Wshadow -Wvla -Wpedantic
                        -Wno-missing-field-initializers -Wno-overlength-strings $<$<BOOL:${FXLENS_WERROR}>:-Werror>)
 
@@ -52,12 +55,12 @@ if(EMSCRIPTEN)
     target_link_options(fxlens_wasm PRIVATE
       --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sAUTO_NATIVE_LIBRARIES=0 -sSUPPORT_LONGJMP=0 -sWASM_BIGINT
       -sALLOW_MEMORY_GROWTH -sINITIAL_HEAP=1MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
-      -msimd128 -mbulk-memory $<IF:$<CONFIG:Release>,-flto,--profiling-funcs>)
+      -msimd128 -mbulk-memory $<IF:$<CONFIG:Release,MinSizeRel>,-flto,--profiling-funcs>)
   endif()
   return()
 endif()
 
-add_library(fxlens STATIC $<TARGET_OBJECTS:fxlens_core> $<TARGET_OBJECTS:fxlens_libraries>)
+include(cmake/install.cmake)
 
 if(FXLENS_TESTS)
   foreach(source ${test_sources})

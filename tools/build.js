@@ -38,9 +38,12 @@ await main(async () => {
   if (!values.quick && (values.native || values.sanitize)) return;
 
   installNodeModules();
-  const wasm = join(compile(values.quick ? 'quick' : 'wasm'), 'fxlens.wasm');
+  const full = compile(values.quick ? 'quick' : 'wasm');
+  const readOnly = values.quick ? full : compile('embed');
   mkdirSync(join(root, 'dist'), { recursive: true });
-  if (existsSync(wasm)) copyFileSync(wasm, join(root, 'dist/fxlens.wasm'));
+  if (!existsSync(join(full, 'fxlens.wasm'))) return;
+  copyFileSync(join(full, 'fxlens.wasm'), join(root, 'dist/fxlens.wasm'));
+  copyFileSync(join(readOnly, 'fxlens.wasm'), join(root, 'dist/fxlens-embed.wasm'));
   if (existsSync(join(root, 'cli/main.js'))) await bundleCommand();
   const web = new URL('bundle-web.js', import.meta.url);
   if (existsSync(web)) await (await import(web.href)).bundleWeb();

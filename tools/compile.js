@@ -9,6 +9,7 @@ const EMSCRIPTEN_VERSION = '3.1.58';
 
 const CONFIGURATIONS = {
   wasm: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Release'] },
+  embed: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=MinSizeRel', '-DFXLENS_READ_ONLY=ON'] },
   quick: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Quick'] },
   native: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=RelWithDebInfo', '-DFXLENS_TESTS=ON'] },
   sanitize: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Sanitize', '-DFXLENS_TESTS=ON'] },
