@@ -18,4 +18,7 @@ bool fxl_to_export_form(fxl_task *task, fxl_model *model, fxl_program *program, 
  * each subgraph, and names only on arguments that are passed by keyword. Targets keep their spelling. */
 bool fxl_to_fx_form(fxl_task *task, fxl_model *model, fxl_program *program);
 
+/* The same. For each graph, `*origins` gets the index that each node had before, or is NULL if none moved. */
+bool fxl_to_fx_form_traced(fxl_task *task, fxl_model *model, fxl_program *program, fxl_indices **origins);
+
 #endif
