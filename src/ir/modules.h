@@ -42,6 +42,11 @@ bool fxl_module_tree_build(fxl_arena *arena, const fxl_program *program, bool sp
 
 #define FXL_MAX_MODULE_DEPTH 64u
 
+uint32_t fxl_module_common_ancestor(const fxl_module_tree *tree, uint32_t a, uint32_t b);
+
+/* Whether `path` is `outer` or lies below it. */
+bool fxl_module_path_within(fxl_text path, fxl_text outer);
+
 /* `Linear`, of `torch.nn.modules.linear.Linear`. */
 fxl_text fxl_module_short_class(fxl_text class_name);
 
