@@ -39,7 +39,7 @@ typedef enum fxl_json_type {
     FXL_JSON_OBJECT
 } fxl_json_type;
 
-/* Calls `read` on the one value in `text`, which may start with a byte order mark. Strings are interned in
+/* Calls `read` on the one value in `text`, which may start with a byte order mark and has a NUL after it. Strings are interned in
  * `strings`. A failure's message starts with the path to the value at fault. */
 bool fxl_json_read(fxl_task *task, fxl_strings *strings, fxl_text text,
                    bool (*read)(void *context, fxl_json value), void *context);
@@ -70,6 +70,9 @@ typedef struct fxl_json_items {
 bool fxl_json_enter(fxl_json container, fxl_json_type type, fxl_json_items *items);
 bool fxl_json_next(fxl_json_items *items);
 
+/* Interns the current key. */
+bool fxl_json_get_key(const fxl_json_items *members, fxl_name *key);
+
 /* How many items are left, if the container was parsed; otherwise 0. */
 uint32_t fxl_json_known_count(const fxl_json_items *items);
 
@@ -86,7 +89,7 @@ typedef struct fxl_json_number {
     bool fits;       /* In `integer`. */
     int64_t integer;
     double real;
-    fxl_text digits; /* Lives as long as the document. */
+    fxl_text digits; /* Valid until the next value is read. */
 } fxl_json_number;
 
 bool fxl_json_get_null(fxl_json value);

@@ -58,12 +58,24 @@ void fxl_expr_print(fxl_out *out, const fxl_expr *expr);
 /* As sympy's srepr: `Add(Mul(Integer(2), Symbol('s0', integer=True)), Integer(-2))`. */
 void fxl_expr_print_srepr(fxl_out *out, const fxl_expr *expr);
 
+/* A class that sympy writes as an operator, or under a short name. */
+typedef struct fxl_expr_spelling {
+    const char *head;
+    const char *text;
+    int precedence; /* sympy's; 0 when `text` is the short name. */
+} fxl_expr_spelling;
+
+/* NULL when `text` stands for no class. */
+const fxl_expr_spelling *fxl_expr_spelled(fxl_text text);
+
 /* An expression as a file holds it. */
 typedef struct fxl_formula {
     fxl_name source;      /* The file's spelling, which is what gets written. */
-    fxl_name display;     /* As fxl_expr_print; the source when there is no tree. */
+    fxl_name display;     /* As fxl_expr_print without needless brackets, or else the source. */
     const fxl_expr *tree; /* NULL when the source is no plain expression. */
 } fxl_formula;
+
+const fxl_formula *fxl_formula_spelled(fxl_expr_builder build, const fxl_expr *tree, fxl_name source);
 
 /* A formula whose source is the tree's srepr, or its str. */
 const fxl_formula *fxl_formula_of(fxl_expr_builder build, const fxl_expr *tree, bool srepr);

@@ -57,13 +57,17 @@ typedef struct fxl_module_call {
     fxl_record record;
 } fxl_module_call;
 
-/* A bound is open when it is FXL_NUMBER_NONE or, in 2.3, an infinite float. */
 typedef struct fxl_range {
     const fxl_formula *formula;
     fxl_number min;
     fxl_number max;
     fxl_record record;
 } fxl_range;
+
+/* For no bound, 2.3 writes Infinity and 2.4 an integer near the end of 64 bits. */
+static inline bool fxl_bound_is_open(const fxl_number *bound) {
+    return bound->kind != FXL_NUMBER_INT || bound->integer > INT64_MAX / 2 || bound->integer < INT64_MIN / 2;
+}
 
 typedef struct fxl_opset {
     fxl_name name;

@@ -7,9 +7,13 @@
 
 typedef struct fxl_probe {
     fxl_input input;        /* The file, or its contents in scratch memory if it was gzipped. */
-    fxl_text head;          /* Its first bytes, up to 64 KiB. */
+    fxl_text head;          /* Its first bytes, up to 64 KiB, with a NUL at or after their end. */
     const fxl_zip *archive; /* Its directory, if it is a zip. */
+    fxl_text contents;      /* All of it, if that has been read. */
 } fxl_probe;
+
+/* All of the file, with a NUL after it, in scratch memory. */
+bool fxl_probe_contents(fxl_task *task, const fxl_probe *probe, fxl_text *contents);
 
 typedef struct fxl_reader {
     const char *name;
@@ -27,6 +31,9 @@ extern const fxl_reader fxl_saved_module_reader FXL_AWAITED;
 extern const fxl_reader fxl_pickle_reader FXL_AWAITED;
 extern const fxl_reader fxl_entangle_text_reader FXL_AWAITED;
 extern const fxl_reader fxl_fx_text_reader FXL_AWAITED;
+
+/* What a file that no reader knows is, as the start of a message; NULL when there is no telling. */
+const char *fxl_describe_foreign(const fxl_probe *probe);
 
 /* Fills an empty model from its input. */
 bool fxl_read_model(fxl_task *task, fxl_model *model);
