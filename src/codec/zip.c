@@ -138,6 +138,7 @@ bool fxl_zip_open(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_
         fxl_text_slot *slot;
         FXL_TRY(slot = fxl_text_map_at(arena, &zip->by_name, entry.name));
         if (slot->value) return MALFORMED(task, "%.*s: two zip entries have this name", FXL_QUOTE(entry.name));
+        zip->has_crcs |= entry.crc != 0;
         slot->value = &zip->entries.items[zip->entries.count];
         zip->entries.items[zip->entries.count++] = entry;
     }

@@ -22,6 +22,7 @@ typedef struct fxl_zip {
     fxl_input input;
     FXL_VEC(fxl_zip_entry) entries; /* In the directory's order, without folders. */
     fxl_text_map by_name;
+    bool has_crcs; /* torch.save can be told to leave them all zero. */
 } fxl_zip;
 
 /* Reads the directory into `arena`. Entries that overlap or share a name are an error. */
@@ -46,6 +47,7 @@ typedef struct fxl_zip_stream {
     uint64_t consumed;
     uint64_t produced;
     uint32_t crc;
+    bool checked;
     struct fxl_inflater *inflater;
 } fxl_zip_stream;
 

@@ -55,7 +55,7 @@ static bool inflate_some(fxl_task *task, fxl_zip_stream *stream, void *buffer, s
 
 bool fxl_zip_stream_open(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fxl_zip_entry *entry,
                          fxl_zip_stream *stream) {
-    *stream = (fxl_zip_stream){.entry = entry};
+    *stream = (fxl_zip_stream){.entry = entry, .checked = zip->has_crcs};
     FXL_TRY(fxl_zip_locate(task, zip, entry, &stream->data));
     return entry->method == FXL_ZIP_STORED || start_inflating(arena, stream, -MAX_WBITS);
 }
@@ -75,7 +75,7 @@ bool fxl_zip_stream_read(fxl_task *task, fxl_zip_stream *stream, void *buffer, s
     if (!read_unchecked(task, stream, buffer, length)) return fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name));
     if (*length) stream->crc = (uint32_t)crc32_z(stream->crc, buffer, *length);
     stream->produced += *length;
-    if (stream->produced < entry->size || stream->crc == entry->crc) return true;
+    if (stream->produced < entry->size || stream->crc == entry->crc || !stream->checked) return true;
     return fxl_fail(task, FXL_UNSOUND, "%.*s: corrupt: its CRC is %08x, and the zip directory says %08x",
                     FXL_QUOTE(entry->name), stream->crc, entry->crc);
 }

@@ -1,6 +1,7 @@
 #include "read/reader.h"
 
-enum { HEAD_SIZE = 64 << 10 };
+/* The tail holds the directory of most archives. */
+enum { HEAD_SIZE = 64 << 10, TAIL_SIZE = 128 << 10 };
 
 static const fxl_reader *const readers[] = {
     &fxl_pt2_reader,    &fxl_export_json_reader,   &fxl_saved_module_reader,
@@ -15,7 +16,7 @@ bool fxl_probe_contents(fxl_task *task, const fxl_probe *probe, fxl_text *conten
 static bool start_probe(fxl_task *task, fxl_model *model, fxl_probe *probe) {
     uint64_t size = model->input.size, head_size = size < HEAD_SIZE ? size : HEAD_SIZE;
     *probe = (fxl_probe){.input = model->input};
-    fxl_input_prefetch(&probe->input, size - head_size, head_size);
+    fxl_input_prefetch(&probe->input, size < TAIL_SIZE ? 0 : size - TAIL_SIZE, TAIL_SIZE);
     FXL_TRY(fxl_input_load(task, &task->scratch, &probe->input, 0, head_size, &probe->head));
     if (size == head_size) probe->contents = probe->head;
     if (fxl_text_starts_with(probe->head, "\x1f\x8b")) {

@@ -1,0 +1,30 @@
+import { Collector } from './core.js';
+import { Handle } from './handle.js';
+
+/** A picture of one program that remembers which groups are open. docs/view-protocol.md lists its commands. */
+export class View extends Handle {
+  #core;
+
+  /** @param {import('./core.js').Core} core @param {number} pointer */
+  constructor(core, pointer) {
+    super(pointer, core.exports.view_free);
+    this.#core = core;
+  }
+
+  /** @param {string} command @param {object} options */
+  #run(command, options) {
+    const answer = new Collector();
+    this.#core.callNow([command, options, answer], (call) => this.#core.exports.view_call(Handle.pointerOf(this), call));
+    return answer;
+  }
+
+  /** @param {string} command @param {object} [options] */
+  call(command, options = {}) {
+    return this.#run(command, options).bytes();
+  }
+
+  /** @param {string} command @param {object} [options] */
+  json(command, options = {}) {
+    return this.#run(command, options).json();
+  }
+}
