@@ -35,7 +35,10 @@ export function table(rows, rightAligned = []) {
 
 /** @param {CommandTable} commands */
 export async function mainHelp(commands) {
-  const rows = Object.entries(commands).map(async ([name, load]) => [name, (await load()).default.description]);
+  const rows = Object.entries(commands).map(async ([name, load]) => [
+    name,
+    (await load()).default.description,
+  ]);
   return `View, compare and convert PyTorch graph files, without Python.
 
 Usage: fxlens COMMAND [OPTIONS]

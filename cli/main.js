@@ -34,7 +34,8 @@ async function main([name, ...args]) {
     const { values, positionals } = parse(args, command);
     if (values.help) return print(await commandHelp(name, command));
     const [fewest, most] = command.operands;
-    if (positionals.length < fewest || positionals.length > most) throw new UsageError(`usage: fxlens ${name} ${command.usage}`);
+    if (positionals.length < fewest || positionals.length > most)
+      throw new UsageError(`usage: fxlens ${name} ${command.usage}`);
     return await command.run(positionals, values);
   } catch (error) {
     if (error instanceof UsageError) error.message += `. See 'fxlens ${name} --help'.`;

@@ -1,5 +1,14 @@
 // Files that are written whole or not at all.
-import { closeSync, fchmodSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { formats } from '../wasm/formats.js';
 import { withPlainErrors } from '../wasm/platform-node.js';
@@ -37,7 +46,10 @@ export async function writeWhole(path, produce) {
   }
 
   const target = old ? attempt(() => realpathSync(path)) : path;
-  const temporary = join(dirname(target), `.fxlens-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const temporary = join(
+    dirname(target),
+    `.fxlens-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`,
+  );
   /** @param {NodeJS.Signals} signal */
   const interrupt = (signal) => {
     rmSync(temporary, { force: true });
@@ -72,7 +84,9 @@ export async function writeWhole(path, produce) {
 export async function chooseFormat(path, to) {
   const known = await formats();
   const extension = extname(path).slice(1).toLowerCase();
-  const format = known.find(({ name, extensions }) => (to === undefined ? extensions.includes(extension) : name === to));
+  const format = known.find(({ name, extensions }) =>
+    to === undefined ? extensions.includes(extension) : name === to,
+  );
   if (format) return format;
   const problem = to === undefined ? `the name '${path}' does not tell the format` : `'${to}' is no format`;
   throw new UsageError(`${problem}; --to takes ${known.map(({ name }) => name).join(', ')}`);

@@ -9,7 +9,8 @@ export function inert(text) {
   return text.replace(
     // eslint-disable-next-line no-control-regex
     /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
-    (character) => (character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    (character) =>
+      character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
 
@@ -20,7 +21,7 @@ export function inert(text) {
  */
 export function writeAll(fd, bytes) {
   withPlainErrors(() => {
-    for (let done = 0; done < bytes.length; ) {
+    for (let done = 0; done < bytes.length;) {
       try {
         done += writeSync(fd, bytes, done);
       } catch (error) {
@@ -50,7 +51,8 @@ export function warn(message) {
 export function reportError(error) {
   const isExpected = error instanceof FxlensError || error instanceof UsageError;
   // Whoever closed the pipe has all that they wanted.
-  if (isExpected && /** @type {NodeJS.ErrnoException | undefined} */ (error.cause)?.code === 'EPIPE') return 2;
+  if (isExpected && /** @type {NodeJS.ErrnoException | undefined} */ (error.cause)?.code === 'EPIPE')
+    return 2;
   warn(isExpected ? error.message : `internal error: ${error instanceof Error ? error.stack : error}`);
   return 2;
 }

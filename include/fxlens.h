@@ -16,14 +16,14 @@ extern "C" {
 
 typedef enum fxl_status {
     FXL_OK,
-    FXL_PENDING,       /* A source does not have some bytes yet. Fetch them and repeat the call. */
-    FXL_UNRECOGNIZED,  /* Not a kind of file that fxlens reads. */
-    FXL_MALFORMED,     /* Truncated, or against the syntax or the schema of its format. */
-    FXL_UNSOUND,       /* Well formed but inconsistent: a bad checksum, a dangling name, a cycle. */
-    FXL_TOO_LARGE,     /* Past one of the stated limits. */
-    FXL_REFUSED,       /* The result would lose or change something. */
-    FXL_BAD_REQUEST,   /* An unknown format, option or option value. */
-    FXL_IO_FAILED,     /* The source or the sink failed. */
+    FXL_PENDING,      /* A source does not have some bytes yet. Fetch them and repeat the call. */
+    FXL_UNRECOGNIZED, /* Not a kind of file that fxlens reads. */
+    FXL_MALFORMED,    /* Truncated, or against the syntax or the schema of its format. */
+    FXL_UNSOUND,      /* Well formed but inconsistent: a bad checksum, a dangling name, a cycle. */
+    FXL_TOO_LARGE,    /* Past one of the stated limits. */
+    FXL_REFUSED,      /* The result would lose or change something. */
+    FXL_BAD_REQUEST,  /* An unknown format, option or option value. */
+    FXL_IO_FAILED,    /* The source or the sink failed. */
     FXL_OUT_OF_MEMORY
 } fxl_status;
 

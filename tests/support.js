@@ -31,7 +31,11 @@ export function factsOf(path) {
 
 /** Runs the command. Gives `status`, and `stdout` and `stderr` as text. */
 export function fxlens(args, options = {}) {
-  return spawnSync(process.execPath, [cliPath, ...args], { encoding: 'utf8', maxBuffer: 1 << 30, ...options });
+  return spawnSync(process.execPath, [cliPath, ...args], {
+    encoding: 'utf8',
+    maxBuffer: 1 << 30,
+    ...options,
+  });
 }
 
 /** A folder that is removed when the test ends. */

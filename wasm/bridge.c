@@ -49,10 +49,13 @@ static const char *take_string(const char **strings) {
 }
 
 /* `strings` holds the operation's name, and then each option's name and value, each with a NUL after it. */
-EXPORT(call_new) call *call_new(const char *strings, size_t option_count, const fxl_model *other, void *attachment, double attachment_size) {
+EXPORT(call_new)
+call *call_new(const char *strings, size_t option_count, const fxl_model *other, void *attachment,
+               double attachment_size) {
     call *made = malloc(sizeof *made + option_count * sizeof(fxl_option));
     if (!made) return NULL;
-    made->request = (fxl_request){made->options, option_count, other, attachment ? &made->attachment : NULL, host_notice, made};
+    made->request = (fxl_request){made->options, option_count, other, attachment ? &made->attachment : NULL,
+                                  host_notice,   made};
     made->sink = (fxl_sink){made, host_write};
     made->attachment = host_source(attachment, attachment_size);
     made->name = take_string(&strings);
@@ -63,21 +66,13 @@ EXPORT(call_new) call *call_new(const char *strings, size_t option_count, const 
     return made;
 }
 
-EXPORT(allocate) void *allocate(size_t size) {
-    return malloc(size);
-}
+EXPORT(allocate) void *allocate(size_t size) { return malloc(size); }
 
-EXPORT(release) void release(void *pointer) {
-    free(pointer);
-}
+EXPORT(release) void release(void *pointer) { free(pointer); }
 
-EXPORT(status) fxl_status status(void) {
-    return error.status;
-}
+EXPORT(status) fxl_status status(void) { return error.status; }
 
-EXPORT(message) const char *message(void) {
-    return error.message;
-}
+EXPORT(message) const char *message(void) { return error.message; }
 
 EXPORT(load) fxl_model *load(void *source, double size) {
     fxl_source input = host_source(source, size);
@@ -92,13 +87,9 @@ EXPORT(transform) fxl_model *transform(const fxl_model *model, const call *with)
     return result;
 }
 
-EXPORT(model_free) void model_free(fxl_model *model) {
-    fxl_model_free(model);
-}
+EXPORT(model_free) void model_free(fxl_model *model) { fxl_model_free(model); }
 
-EXPORT(formats) void formats(const call *with) {
-    fxl_formats(&with->sink, &error);
-}
+EXPORT(formats) void formats(const call *with) { fxl_formats(&with->sink, &error); }
 
 EXPORT(report) void report(const fxl_model *model, const call *with) {
     fxl_report(model, with->name, &with->request, &with->sink, &error);
@@ -122,13 +113,9 @@ EXPORT(job_step) bool job_step(fxl_job *job) {
     return finished;
 }
 
-EXPORT(job_progress) double job_progress(const fxl_job *job) {
-    return fxl_job_progress(job);
-}
+EXPORT(job_progress) double job_progress(const fxl_job *job) { return fxl_job_progress(job); }
 
-EXPORT(job_free) void job_free(fxl_job *job) {
-    fxl_job_free(job);
-}
+EXPORT(job_free) void job_free(fxl_job *job) { fxl_job_free(job); }
 
 EXPORT(view_open) fxl_view *view_open(const fxl_model *model, const call *with) {
     fxl_view *view = NULL;
@@ -140,6 +127,4 @@ EXPORT(view_call) void view_call(fxl_view *view, const call *with) {
     fxl_view_call(view, with->name, &with->request, &with->sink, &error);
 }
 
-EXPORT(view_free) void view_free(fxl_view *view) {
-    fxl_view_free(view);
-}
+EXPORT(view_free) void view_free(fxl_view *view) { fxl_view_free(view); }

@@ -17,7 +17,9 @@ import { FxlensError, statusCodes } from './error.js';
  *   | 'view_call' | 'view_free' | '_initialize'} ExportName
  */
 
-const [OK, PENDING, IO_FAILED] = /** @type {const} */ (['ok', 'pending', 'io']).map((code) => statusCodes.indexOf(code));
+const [OK, PENDING, IO_FAILED] = /** @type {const} */ (['ok', 'pending', 'io']).map((code) =>
+  statusCodes.indexOf(code),
+);
 const decoder = new TextDecoder();
 
 export class Core {
@@ -28,7 +30,8 @@ export class Core {
   #calls = new Map();
   /** @type {{ error: unknown } | undefined} */
   #thrown;
-  exports = /** @type {Record<ExportName, (...args: number[]) => number> & { memory: WebAssembly.Memory }} */ ({});
+  exports =
+    /** @type {Record<ExportName, (...args: number[]) => number> & { memory: WebAssembly.Memory }} */ ({});
 
   /** @param {WebAssembly.Module} module */
   static async instantiate(module) {
@@ -45,7 +48,9 @@ export class Core {
     const source = (id) => /** @type {Source} */ (this.#sources.get(id));
     return {
       read: (id, offset, pointer, length) =>
-        this.#guarded(IO_FAILED, () => (source(id).read(offset, this.#bytes(pointer, length)) ? OK : PENDING)),
+        this.#guarded(IO_FAILED, () =>
+          source(id).read(offset, this.#bytes(pointer, length)) ? OK : PENDING,
+        ),
       prefetch: (id, offset, length) => source(id).want?.(offset, length),
       close: (id) => this.closeSource(id),
       write: (call, pointer, length) =>
@@ -111,13 +116,16 @@ export class Core {
    */
   beginCall(name, options, channel, { other = 0, attachmentId = 0 } = {}) {
     const pairs = Object.entries(options).flatMap(([key, value]) =>
-      (value === false ? [] : [value ?? []].flat()).map((item) => `${key}\0${String(item).replaceAll('\0', '\ufffd')}\0`),
+      (value === false ? [] : [value ?? []].flat()).map(
+        (item) => `${key}\0${String(item).replaceAll('\0', '\ufffd')}\0`,
+      ),
     );
     const packed = new TextEncoder().encode(`${name}\0${pairs.join('')}`);
     const strings = this.exports.allocate(packed.length);
     if (strings) this.#bytes(strings).set(packed);
     const attachmentSize = this.#sources.get(attachmentId)?.size ?? 0;
-    const call = strings && this.exports.call_new(strings, pairs.length, other, attachmentId, attachmentSize) >>> 0;
+    const call =
+      strings && this.exports.call_new(strings, pairs.length, other, attachmentId, attachmentSize) >>> 0;
     if (!call) {
       this.exports.release(strings);
       throw new FxlensError('out-of-memory', 'out of memory');

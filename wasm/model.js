@@ -124,13 +124,17 @@ export class Model extends Handle {
   /** @param {(model: number, call: number) => number} make @param {string} name @param {Options} options */
   #make(make, name, { other, onNotice, ...options }) {
     const objects = { other: other && Handle.pointerOf(other) };
-    return this.#core.callNow([name, options, { notice: onNotice }, objects], (call) => make(Handle.pointerOf(this), call));
+    return this.#core.callNow([name, options, { notice: onNotice }, objects], (call) =>
+      make(Handle.pointerOf(this), call),
+    );
   }
 
   /** @param {string} name @param {object} options */
   #reportNow(name, options) {
     const output = new Collector();
-    this.#core.callNow([name, options, output], (call) => this.#core.exports.report(Handle.pointerOf(this), call));
+    this.#core.callNow([name, options, output], (call) =>
+      this.#core.exports.report(Handle.pointerOf(this), call),
+    );
     return output.json();
   }
 
@@ -151,10 +155,15 @@ export class Model extends Handle {
     let job = 0;
     try {
       const objects = { other: other && Handle.pointerOf(other), attachmentId };
-      call = core.beginCall(name, { ...options, weights: weights === true }, { write, notice: onNotice }, objects);
+      call = core.beginCall(
+        name,
+        { ...options, weights: weights === true },
+        { write, notice: onNotice },
+        objects,
+      );
       job = begin(Handle.pointerOf(this), call);
       core.settle();
-      for (let breathed = Date.now(); ; ) {
+      for (let breathed = Date.now(); ;) {
         signal?.throwIfAborted();
         const finished = core.exports.job_step(job);
         if (!core.settle()) {

@@ -9,7 +9,9 @@ import { bytesSource } from './source.js';
 /** @param {import('./core.js').WasmSource} [wasm] */
 export async function compileWasm(wasm = new URL('../dist/fxlens.wasm', import.meta.url)) {
   if (wasm instanceof WebAssembly.Module) return wasm;
-  return new WebAssembly.Module(/** @type {BufferSource} */ (wasm instanceof URL ? readFileSync(wasm) : wasm));
+  return new WebAssembly.Module(
+    /** @type {BufferSource} */ (wasm instanceof URL ? readFileSync(wasm) : wasm),
+  );
 }
 
 /**

@@ -59,7 +59,9 @@ class RangeCache {
 
   /** @param {number} offset @param {number} length */
   #holding(offset, length) {
-    return this.#chunks.findLast(({ start, bytes }) => start <= offset && offset + length <= start + bytes.length);
+    return this.#chunks.findLast(
+      ({ start, bytes }) => start <= offset && offset + length <= start + bytes.length,
+    );
   }
 
   /** @param {number} offset @param {Uint8Array} target */
@@ -71,7 +73,10 @@ class RangeCache {
     }
     const isSequential = offset > 0 && this.#holding(offset - 1, 1) !== undefined;
     this.#readAhead = isSequential ? Math.min(this.#readAhead * 2, LARGEST_READ_AHEAD) : SMALLEST_FETCH;
-    this.#wanted.push({ start: offset, end: Math.min(offset + Math.max(target.length, this.#readAhead), this.size) });
+    this.#wanted.push({
+      start: offset,
+      end: Math.min(offset + Math.max(target.length, this.#readAhead), this.size),
+    });
     return false;
   }
 
@@ -91,8 +96,12 @@ class RangeCache {
     }
     const fetches = ranges.map(async ({ start, end }) => {
       const isLong = end - start > 8 * SMALLEST_FETCH;
-      const bytes = await this.#fetchRange(start, end, { signal, onProgress: isLong ? onProgress : undefined });
-      if (bytes.length !== end - start) throw new FxlensError('io', 'the file changed while it was being read');
+      const bytes = await this.#fetchRange(start, end, {
+        signal,
+        onProgress: isLong ? onProgress : undefined,
+      });
+      if (bytes.length !== end - start)
+        throw new FxlensError('io', 'the file changed while it was being read');
       this.#chunks.push({ start, bytes });
     });
     await Promise.all(fetches);
@@ -151,7 +160,8 @@ function tracked(response, { onProgress }) {
 /** @param {URL} url @param {Transfer} transfer */
 async function urlSource(url, transfer) {
   /** @param {number} start @param {number} end @param {Transfer} transfer */
-  const requestRange = (start, end, { signal }) => request(url, { signal, headers: { range: `bytes=${start}-${end - 1}` } });
+  const requestRange = (start, end, { signal }) =>
+    request(url, { signal, headers: { range: `bytes=${start}-${end - 1}` } });
   const first = await requestRange(0, SMALLEST_FETCH, transfer);
   // A server may answer a Range request with the whole file.
   if (first.status !== 206) return blobSource(await tracked(first, transfer).blob());
@@ -162,7 +172,11 @@ async function urlSource(url, transfer) {
   const { signal } = transfer;
   const size =
     Number(first.headers.get('content-range')?.split('/')[1]) ||
-    Number((await request(url, { signal, method: 'HEAD', headers: { range: 'bytes=0-' } })).headers.get('content-length'));
+    Number(
+      (await request(url, { signal, method: 'HEAD', headers: { range: 'bytes=0-' } })).headers.get(
+        'content-length',
+      ),
+    );
   if (size < head.length) return blobSource(await tracked(await request(url, { signal }), transfer).blob());
 
   /** @type {FetchRange} */
@@ -179,7 +193,8 @@ export async function openSource(input, transfer) {
   if (typeof input === 'string' || input instanceof URL) {
     return openPath(input) ?? urlSource(new URL(input, globalThis.location?.href), transfer);
   }
-  if (ArrayBuffer.isView(input)) return bytesSource(new Uint8Array(input.buffer, input.byteOffset, input.byteLength));
+  if (ArrayBuffer.isView(input))
+    return bytesSource(new Uint8Array(input.buffer, input.byteOffset, input.byteLength));
   if (input instanceof ArrayBuffer) return bytesSource(new Uint8Array(input));
   if (input instanceof Blob) return blobSource(input);
   throw new TypeError('Expected a path, a URL, a Blob or bytes');

@@ -14,7 +14,9 @@ export class View extends Handle {
   /** @param {string} command @param {object} options */
   #run(command, options) {
     const answer = new Collector();
-    this.#core.callNow([command, options, answer], (call) => this.#core.exports.view_call(Handle.pointerOf(this), call));
+    this.#core.callNow([command, options, answer], (call) =>
+      this.#core.exports.view_call(Handle.pointerOf(this), call),
+    );
     return answer;
   }
 

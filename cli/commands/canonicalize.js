@@ -22,7 +22,9 @@ Examples:
     const format = await chooseFormat(output, to ?? (output === '-' ? 'json' : undefined));
     await withModel(input, async (model) => {
       const canonical = model.canonicalize({ matchTorch });
-      await writeWhole(output, (write) => canonical.exportTo(format.name, write, { program, onNotice: warn }));
+      await writeWhole(output, (write) =>
+        canonical.exportTo(format.name, write, { program, onNotice: warn }),
+      );
     });
   },
 };

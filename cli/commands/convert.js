@@ -13,6 +13,8 @@ export default {
   },
   async run([input, output], { to, ...options }) {
     const format = await chooseFormat(output, to);
-    await withModel(input, (model) => writeWhole(output, (write) => model.exportTo(format.name, write, { ...options, onNotice: warn })));
+    await withModel(input, (model) =>
+      writeWhole(output, (write) => model.exportTo(format.name, write, { ...options, onNotice: warn })),
+    );
   },
 };

@@ -6,12 +6,18 @@ import { grouped, inert, print, printJson, scaled } from '../terminal.js';
 
 /** @param {string} title @param {string[][]} rows @param {number[]} [rightAligned] */
 function section(title, rows, rightAligned) {
-  return rows.length ? `\n${title}\n${table(rows.map((row) => row.map(inert)), rightAligned)}` : '';
+  return rows.length
+    ? `\n${title}\n${table(
+        rows.map((row) => row.map(inert)),
+        rightAligned,
+      )}`
+    : '';
 }
 
 /** @param {Port} port */
 function portRow({ kind, name, type, constant, target }) {
-  const role = kind.startsWith('user_') && !target ? '' : `${kind.replaceAll('_', ' ')}${target ? `: ${target}` : ''}`;
+  const role =
+    kind.startsWith('user_') && !target ? '' : `${kind.replaceAll('_', ' ')}${target ? `: ${target}` : ''}`;
   return [name ?? '', constant ?? type ?? '', role];
 }
 
@@ -36,22 +42,38 @@ function describeGraph(graph) {
     graph.call && `  ${inert(`forward${graph.call}`)}\n`,
     section('Inputs', graph.inputs.map(portRow)),
     section('Outputs', graph.outputs.map(portRow)),
-    section('Ranges', graph.ranges.map(({ expression, min, max }) => [expression, `[${min ?? '-inf'}, ${max ?? 'inf'}]`])),
-    section('Guards', graph.guards.map((guard) => [guard])),
+    section(
+      'Ranges',
+      graph.ranges.map(({ expression, min, max }) => [expression, `[${min ?? '-inf'}, ${max ?? 'inf'}]`]),
+    ),
+    section(
+      'Guards',
+      graph.guards.map((guard) => [guard]),
+    ),
     section('Weights', weights, [0, 2, 3]),
     section('Metadata', Object.entries(graph.metadata)),
-    section('Operators', Object.entries(graph.operators).map(([target, count]) => [grouped(count), target]), [0]),
+    section(
+      'Operators',
+      Object.entries(graph.operators).map(([target, count]) => [grouped(count), target]),
+      [0],
+    ),
   ].join('');
 }
 
 /** @param {string} path @param {Info} info */
 function describe(path, { description, producer, bytes, graphs, contents = [] }) {
-  const listed = contents.filter(({ name }) => graphs.length === 0 || /(^|\/)(extra|extra_files|aotinductor)\//.test(name));
+  const listed = contents.filter(
+    ({ name }) => graphs.length === 0 || /(^|\/)(extra|extra_files|aotinductor)\//.test(name),
+  );
   return [
     `${inert(`${path}: ${description}${producer ? ` from ${producer}` : ''}, ${scaled(bytes, 'B')}`)}\n`,
     graphs.length === 0 ? 'It holds compiled code and no graph.\n' : '',
     ...graphs.map(describeGraph),
-    section(graphs.length ? 'Other contents' : 'Contents', listed.map((entry) => [scaled(entry.bytes, 'B'), entry.name]), [0]),
+    section(
+      graphs.length ? 'Other contents' : 'Contents',
+      listed.map((entry) => [scaled(entry.bytes, 'B'), entry.name]),
+      [0],
+    ),
   ].join('');
 }
 

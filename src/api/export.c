@@ -14,7 +14,9 @@ static bool prepare_export(fxl_job *job, const char *format) {
     if (!writer) return fxl_fail(task, FXL_BAD_REQUEST, "there is no format called '%.80s'", format);
     const fxl_program *first = job->model->programs.count ? job->model->programs.items : NULL;
     if (first && first->in_torch_order && writer != &fxl_json_format) {
-        return fxl_fail(task, FXL_REFUSED, "PyTorch's canonical form can change what a program computes, so it is written only as JSON");
+        return fxl_fail(
+            task, FXL_REFUSED,
+            "PyTorch's canonical form can change what a program computes, so it is written only as JSON");
     }
     job->step = writer->first_step;
     return fxl_options_within(task, format, writer->options, common_options);

@@ -4,8 +4,9 @@
 
 #include "report/report.h"
 
-fxl_status fxl_job_begin(bool (*prepare)(fxl_job *job, const char *name), const fxl_model *model, const char *name,
-                         const fxl_request *request, const fxl_sink *sink, fxl_job **result, fxl_error *error) {
+fxl_status fxl_job_begin(bool (*prepare)(fxl_job *job, const char *name), const fxl_model *model,
+                         const char *name, const fxl_request *request, const fxl_sink *sink, fxl_job **result,
+                         fxl_error *error) {
     fxl_task task = fxl_task_start(request, error);
     fxl_job *job = calloc(1, sizeof *job);
     *result = NULL;
@@ -16,7 +17,8 @@ fxl_status fxl_job_begin(bool (*prepare)(fxl_job *job, const char *name), const 
     /* Among the derived models, these two stay alive for as long as the job. */
     bool prepared = FXL_RESERVE(&job->task.scratch, &job->derived, 2);
     if (prepared) job->derived.items[job->derived.count++] = fxl_model_retain(model);
-    if (prepared && task.request.other) job->derived.items[job->derived.count++] = fxl_model_retain(task.request.other);
+    if (prepared && task.request.other)
+        job->derived.items[job->derived.count++] = fxl_model_retain(task.request.other);
     if (prepared && prepare(job, name)) {
         *result = job;
     } else {

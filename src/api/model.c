@@ -22,7 +22,8 @@ static bool transform(fxl_task *task, const fxl_model *parent, const char *name,
     if (!pass) return fxl_fail(task, FXL_BAD_REQUEST, "there is no pass called '%.80s'", name);
     FXL_TRY(fxl_options_within(task, name, pass->options, NULL));
     FXL_TRY((*model = fxl_model_derive(parent)) && pass->run(task, *model));
-    for (uint32_t i = 0; i < (*model)->programs.count; i++) FXL_TRY(fxl_program_link(task, &(*model)->programs.items[i]));
+    for (uint32_t i = 0; i < (*model)->programs.count; i++)
+        FXL_TRY(fxl_program_link(task, &(*model)->programs.items[i]));
     return true;
 }
 

@@ -10,9 +10,7 @@ typedef struct fxl_input {
     uint64_t size;
 } fxl_input;
 
-static inline fxl_input fxl_input_of(fxl_source source) {
-    return (fxl_input){source, 0, source.size};
-}
+static inline fxl_input fxl_input_of(fxl_source source) { return (fxl_input){source, 0, source.size}; }
 
 /* A range past the end is FXL_MALFORMED. Any read may fail with FXL_PENDING, to be repeated later. */
 bool fxl_input_read(fxl_task *task, const fxl_input *input, uint64_t offset, void *buffer, size_t length);

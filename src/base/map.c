@@ -8,9 +8,7 @@ typedef struct fxl_map_slot {
     bool used;
 } slot;
 
-static bool is_crowded(uint32_t count, uint32_t capacity) {
-    return count >= capacity - capacity / 3;
-}
+static bool is_crowded(uint32_t count, uint32_t capacity) { return count >= capacity - capacity / 3; }
 
 static slot *probe(const fxl_map *map, uint64_t key) {
     uint32_t mask = map->capacity - 1;

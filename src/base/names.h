@@ -35,17 +35,13 @@ static inline fxl_text fxl_name_text(fxl_name name) {
     return name ? (fxl_text){name->text, name->length} : FXL_TEXT("");
 }
 
-static inline const char *fxl_name_chars(fxl_name name) {
-    return name ? name->text : "";
-}
+static inline const char *fxl_name_chars(fxl_name name) { return name ? name->text : ""; }
 
 static inline bool fxl_name_is(fxl_name name, const char *terminated) {
     return fxl_text_is(fxl_name_text(name), terminated);
 }
 
-static inline uint64_t fxl_name_hash(fxl_name name) {
-    return name ? name->hash : 0;
-}
+static inline uint64_t fxl_name_hash(fxl_name name) { return name ? name->hash : 0; }
 
 /* Works across pools. */
 static inline int fxl_name_compare(fxl_name a, fxl_name b) {

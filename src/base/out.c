@@ -113,7 +113,8 @@ void fxl_out_format(fxl_out *out, const char *format, ...) {
 bool fxl_out_flush(fxl_task *task, fxl_out *out) {
     if (out->sink.write) drain(out);
     if (out->status == FXL_IO_FAILED) return fxl_fail(task, FXL_IO_FAILED, "cannot write the output");
-    if (out->status == FXL_REFUSED) return fxl_fail(task, FXL_REFUSED, "the format cannot hold a part of the graph");
+    if (out->status == FXL_REFUSED)
+        return fxl_fail(task, FXL_REFUSED, "the format cannot hold a part of the graph");
     return out->status == FXL_OK;
 }
 

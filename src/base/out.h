@@ -16,17 +16,13 @@ typedef struct fxl_out {
     fxl_status status;
 } fxl_out;
 
-static inline fxl_out fxl_out_to_memory(fxl_arena *arena) {
-    return (fxl_out){.arena = arena};
-}
+static inline fxl_out fxl_out_to_memory(fxl_arena *arena) { return (fxl_out){.arena = arena}; }
 
 static inline fxl_out fxl_out_to_sink(fxl_arena *arena, fxl_sink sink) {
     return (fxl_out){.arena = arena, .sink = sink};
 }
 
-static inline uint64_t fxl_out_position(const fxl_out *out) {
-    return out->flushed + out->length;
-}
+static inline uint64_t fxl_out_position(const fxl_out *out) { return out->flushed + out->length; }
 
 /* What an output in memory holds. */
 static inline fxl_text fxl_out_contents(const fxl_out *out) {
@@ -44,21 +40,15 @@ static inline void fxl_out_bytes(fxl_out *out, const void *bytes, size_t length)
     }
 }
 
-static inline void fxl_out_char(fxl_out *out, char c) {
-    fxl_out_bytes(out, &c, 1);
-}
+static inline void fxl_out_char(fxl_out *out, char c) { fxl_out_bytes(out, &c, 1); }
 
 static inline void fxl_out_chars(fxl_out *out, const char *terminated) {
     fxl_out_bytes(out, terminated, strlen(terminated));
 }
 
-static inline void fxl_out_text(fxl_out *out, fxl_text text) {
-    fxl_out_bytes(out, text.data, text.length);
-}
+static inline void fxl_out_text(fxl_out *out, fxl_text text) { fxl_out_bytes(out, text.data, text.length); }
 
-static inline void fxl_out_name(fxl_out *out, fxl_name name) {
-    fxl_out_text(out, fxl_name_text(name));
-}
+static inline void fxl_out_name(fxl_out *out, fxl_name name) { fxl_out_text(out, fxl_name_text(name)); }
 
 void fxl_out_int(fxl_out *out, int64_t value);
 

@@ -48,9 +48,7 @@ static inline bool fxl_text_ends_with(fxl_text text, const char *suffix) {
     return text.length >= length && fxl_text_is(fxl_text_from(text, text.length - length), suffix);
 }
 
-static inline bool fxl_is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
+static inline bool fxl_is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /* A byte of a Python identifier. */
 static inline bool fxl_is_word_byte(char c) {

@@ -68,7 +68,8 @@ fxl_json_type fxl_json_peek(fxl_json value) {
     }
 }
 
-static const char *const type_names[] = {NULL, "null", "a boolean", "a number", "a string", "a list", "an object"};
+static const char *const type_names[] = {NULL,       "null",   "a boolean", "a number",
+                                         "a string", "a list", "an object"};
 
 void fxl_json_set_mismatch(fxl_json value, const char *wanted) {
     fxl_json_type type = fxl_json_peek(value);
@@ -110,9 +111,7 @@ fxl_text fxl_json_extent(fxl_json value) {
     return fxl_text_slice(window, 0, fxl_json_container_length(window));
 }
 
-void fxl_json_jump(fxl_json value, fxl_text extent) {
-    value.reader->position += extent.length;
-}
+void fxl_json_jump(fxl_json value, fxl_text extent) { value.reader->position += extent.length; }
 
 static bool take_quoted(fxl_json_reader *reader, fxl_text *quoted, bool *has_escapes) {
     *quoted = rest_of(reader);
@@ -121,9 +120,7 @@ static bool take_quoted(fxl_json_reader *reader, fxl_text *quoted, bool *has_esc
     return quoted->length || syntax_error(reader, "the end of a string");
 }
 
-static fxl_text unquoted(fxl_text quoted) {
-    return fxl_text_slice(quoted, 1, quoted.length - 1);
-}
+static fxl_text unquoted(fxl_text quoted) { return fxl_text_slice(quoted, 1, quoted.length - 1); }
 
 static bool unescape_once(fxl_json_reader *reader, fxl_text quoted, fxl_name *result) {
     fxl_text_slot *slot;
@@ -152,7 +149,8 @@ bool fxl_json_get_null(fxl_json value) {
 bool fxl_json_get_bool(fxl_json value, bool *result) {
     FXL_TRY(expect(value, FXL_JSON_BOOL));
     *result = value.item ? value.item->type == cJSON_True : take_word(value.reader, "true");
-    return value.item || *result || take_word(value.reader, "false") || syntax_error(value.reader, "a boolean");
+    return value.item || *result || take_word(value.reader, "false") ||
+           syntax_error(value.reader, "a boolean");
 }
 
 static bool take_digits(fxl_json_reader *reader, fxl_text *digits) {
@@ -194,7 +192,8 @@ bool fxl_json_enter(fxl_json container, fxl_json_type type, fxl_json_items *item
     fxl_json_reader *reader = container.reader;
     FXL_TRY(expect(container, type));
     if (++reader->depth > FXL_MAX_NESTING) {
-        return fxl_fail(reader->task, FXL_TOO_LARGE, "the JSON nests deeper than the limit of %u", FXL_MAX_NESTING);
+        return fxl_fail(reader->task, FXL_TOO_LARGE, "the JSON nests deeper than the limit of %u",
+                        FXL_MAX_NESTING);
     }
     *items = (fxl_json_items){.value = {reader, NULL},
                               .closer = type == FXL_JSON_OBJECT ? '}' : ']',
@@ -222,8 +221,8 @@ bool fxl_json_next(fxl_json_items *items) {
         return false;
     }
     bool in_object = items->closer == '}';
+    items->value.item = items->upcoming;
     if (items->parsed) {
-        items->value.item = items->upcoming;
         if (in_object) items->key = fxl_text_of(items->upcoming->string);
         items->upcoming = items->upcoming->next;
     } else if (items->count > 0 && !take_char(reader, ',')) {
@@ -250,10 +249,12 @@ void fxl_json_note_place(const fxl_json_items *items) {
     fxl_json_reader *reader = items->value.reader;
     char step[64];
     int key_length = items->key.length < 60 ? (int)items->key.length : 60;
-    size_t length = (size_t)(items->closer == '}' ? snprintf(step, sizeof step, ".%.*s", key_length, items->key.data)
-                                                  : snprintf(step, sizeof step, "[%u]", items->count - 1));
+    size_t length =
+        (size_t)(items->closer == '}' ? snprintf(step, sizeof step, ".%.*s", key_length, items->key.data)
+                                      : snprintf(step, sizeof step, "[%u]", items->count - 1));
     /* A path that is too long loses its end. */
-    size_t room = sizeof reader->path - length, kept = reader->path_length < room ? reader->path_length : room;
+    size_t room = sizeof reader->path - length,
+           kept = reader->path_length < room ? reader->path_length : room;
     memmove(reader->path + length, reader->path, kept);
     memcpy(reader->path, step, length);
     reader->path_length = length + kept;

@@ -39,8 +39,8 @@ typedef enum fxl_json_type {
     FXL_JSON_OBJECT
 } fxl_json_type;
 
-/* Calls `read` on the one value in `text`, which may start with a byte order mark and has a NUL after it. Strings are interned in
- * `strings`. A failure's message starts with the path to the value at fault. */
+/* Calls `read` on the one value in `text`, which may start with a byte order mark and has a NUL after it.
+ * Strings are interned in `strings`. A failure's message starts with the path to the value at fault. */
 bool fxl_json_read(fxl_task *task, fxl_strings *strings, fxl_text text,
                    bool (*read)(void *context, fxl_json value), void *context);
 

@@ -19,9 +19,7 @@ void *fxl_json_malloc(size_t size) {
     return pointer;
 }
 
-void fxl_json_free(void *pointer) {
-    (void)pointer;
-}
+void fxl_json_free(void *pointer) { (void)pointer; }
 
 /* A double cannot hold every integer, so cJSON gets the place where the digits are kept. */
 double fxl_json_strtod(const char *text, char **end) {
@@ -112,7 +110,8 @@ static bool unescape_run(fxl_json_reader *reader, fxl_text quoted, fxl_text *dec
     size_t length;
     const cJSON *string = fxl_json_parse_with_cjson(reader, quoted, &length);
     if (string) *decoded = fxl_text_of(string->valuestring);
-    return string || (!reader->out_of_memory && fxl_fail(reader->task, FXL_MALFORMED, "a string has a bad escape"));
+    return string ||
+           (!reader->out_of_memory && fxl_fail(reader->task, FXL_MALFORMED, "a string has a bad escape"));
 }
 
 /* cJSON takes bad hex digits for zero, and ends a string at a zero: it gets the runs between the zeros. */
@@ -157,6 +156,7 @@ bool fxl_json_has_unicode_escape(fxl_text text) {
 
 bool fxl_json_unescape(fxl_json_reader *reader, fxl_text quoted, fxl_name *result) {
     fxl_text decoded;
-    FXL_TRY((fxl_json_has_unicode_escape(quoted) ? unescape_around_zeros : unescape_run)(reader, quoted, &decoded));
+    FXL_TRY((fxl_json_has_unicode_escape(quoted) ? unescape_around_zeros : unescape_run)(reader, quoted,
+                                                                                         &decoded));
     return fxl_json_intern(reader, decoded, result);
 }

@@ -32,9 +32,7 @@ void fxl_json_raw(fxl_json_writer *json, fxl_text text) {
     fxl_out_text(json->out, text);
 }
 
-void fxl_json_null(fxl_json_writer *json) {
-    fxl_json_raw(json, FXL_TEXT("null"));
-}
+void fxl_json_null(fxl_json_writer *json) { fxl_json_raw(json, FXL_TEXT("null")); }
 
 void fxl_json_bool(fxl_json_writer *json, bool value) {
     fxl_json_raw(json, value ? FXL_TEXT("true") : FXL_TEXT("false"));
@@ -61,8 +59,8 @@ static void write_code_unit(fxl_out *out, int32_t unit) {
 }
 
 static void write_escape(fxl_out *out, int32_t code) {
-    static const char short_escapes[] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f',
-                                         ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\'};
+    static const char short_escapes[] = {
+        ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
     if ((uint32_t)code < sizeof short_escapes && short_escapes[code]) {
         fxl_out_bytes(out, (char[]){'\\', short_escapes[code]}, 2);
     } else if (code > 0xffff) {

@@ -21,18 +21,24 @@ static const struct binary_operator {
     const char *text;
     int level;
 } binary_operators[] = {
-    {"**", POWER},      {"//", PRODUCT},    {"<<", SHIFT},      {">>", SHIFT},     {"<=", COMPARISON},
-    {">=", COMPARISON}, {"==", COMPARISON}, {"!=", COMPARISON}, {"+", SUM},        {"-", SUM},
-    {"*", PRODUCT},     {"/", PRODUCT},     {"%", PRODUCT},     {"@", PRODUCT},    {"&", BIT_AND},
-    {"|", BIT_OR},      {"^", BIT_XOR},     {"<", COMPARISON},  {">", COMPARISON}, {"and", AND},
-    {"or", OR},         {"is not", COMPARISON}, {"is", COMPARISON}, {"not in", COMPARISON}, {"in", COMPARISON},
+    {"**", POWER},      {"//", PRODUCT},
+    {"<<", SHIFT},      {">>", SHIFT},
+    {"<=", COMPARISON}, {">=", COMPARISON},
+    {"==", COMPARISON}, {"!=", COMPARISON},
+    {"+", SUM},         {"-", SUM},
+    {"*", PRODUCT},     {"/", PRODUCT},
+    {"%", PRODUCT},     {"@", PRODUCT},
+    {"&", BIT_AND},     {"|", BIT_OR},
+    {"^", BIT_XOR},     {"<", COMPARISON},
+    {">", COMPARISON},  {"and", AND},
+    {"or", OR},         {"is not", COMPARISON},
+    {"is", COMPARISON}, {"not in", COMPARISON},
+    {"in", COMPARISON},
 };
 
 static bool parse_expression(parser *p, int level, fxl_py **tree);
 
-static char char_at(const parser *p, size_t at) {
-    return at < p->text.length ? p->text.data[at] : '\0';
-}
+static char char_at(const parser *p, size_t at) { return at < p->text.length ? p->text.data[at] : '\0'; }
 
 static char peek(parser *p) {
     for (;; p->at++) {
@@ -106,7 +112,8 @@ static void write_utf8(fxl_out *out, uint32_t code) {
 }
 
 static bool decode_escape(parser *p, fxl_out *out) {
-    static const char letters[] = "abfnrtv0\\'\"", meanings[] = "\a\b\f\n\r\t\v\0\\'\"", hex[] = "0123456789abcdef";
+    static const char letters[] = "abfnrtv0\\'\"", meanings[] = "\a\b\f\n\r\t\v\0\\'\"",
+                      hex[] = "0123456789abcdef";
     char letter = char_at(p, p->at + 1);
     const char *simple = letter ? strchr(letters, letter) : NULL;
     int digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
@@ -185,7 +192,8 @@ static bool parse_argument(parser *p, fxl_py **argument) {
 }
 
 /* From after an opening bracket to after `closer`. `role` says what the items are. */
-static bool parse_items(parser *p, fxl_py_kind role, const char *closer, fxl_py *parent, fxl_py *last, bool *has_comma) {
+static bool parse_items(parser *p, fxl_py_kind role, const char *closer, fxl_py *parent, fxl_py *last,
+                        bool *has_comma) {
     p->brackets++;
     for (*has_comma = false; !sees(p, closer); *has_comma = true) {
         fxl_py *item;

@@ -5,22 +5,22 @@
 #include "base/task.h"
 
 typedef enum fxl_py_kind {
-    FXL_PY_NAME,        /* text; True, False and None too */
-    FXL_PY_NUMBER,      /* text, unsigned and as written: `12`, `1e-05`, `2j` */
-    FXL_PY_STRING,      /* text, with its escapes decoded */
+    FXL_PY_NAME,   /* text; True, False and None too */
+    FXL_PY_NUMBER, /* text, unsigned and as written: `12`, `1e-05`, `2j` */
+    FXL_PY_STRING, /* text, with its escapes decoded */
     FXL_PY_ELLIPSIS,
-    FXL_PY_ATTRIBUTE,   /* first child `.` text */
-    FXL_PY_CALL,        /* the callee, then the arguments */
-    FXL_PY_KEYWORD,     /* text `=` child, among a call's arguments */
-    FXL_PY_SUBSCRIPT,   /* the object, then the index */
-    FXL_PY_SLICE,       /* start, stop and step, each perhaps FXL_PY_OMITTED */
+    FXL_PY_ATTRIBUTE, /* first child `.` text */
+    FXL_PY_CALL,      /* the callee, then the arguments */
+    FXL_PY_KEYWORD,   /* text `=` child, among a call's arguments */
+    FXL_PY_SUBSCRIPT, /* the object, then the index */
+    FXL_PY_SLICE,     /* start, stop and step, each perhaps FXL_PY_OMITTED */
     FXL_PY_OMITTED,
     FXL_PY_TUPLE,
     FXL_PY_LIST,
-    FXL_PY_DICT,        /* keys and values in turn */
-    FXL_PY_UNARY,       /* text is the operator: `-`, `+`, `~`, `not`, `*` */
-    FXL_PY_BINARY,      /* text is the operator, comparisons, `and` and `or` included; it groups to the left */
-    FXL_PY_CONDITIONAL  /* first `if` second `else` third */
+    FXL_PY_DICT,       /* keys and values in turn */
+    FXL_PY_UNARY,      /* text is the operator: `-`, `+`, `~`, `not`, `*` */
+    FXL_PY_BINARY,     /* text is the operator, comparisons, `and` and `or` included; it groups to the left */
+    FXL_PY_CONDITIONAL /* first `if` second `else` third */
 } fxl_py_kind;
 
 typedef struct fxl_py {

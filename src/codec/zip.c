@@ -41,7 +41,8 @@ static bool find_directory(fxl_task *task, const fxl_input *input, directory *fo
     for (size_t stop = tail.length; stop >= END_SIZE; stop--) {
         const char *end = tail.data + stop - END_SIZE;
         if (!has_signature(end, "PK\5\6")) continue;
-        *found = (directory){little_endian(end + 10, 2), little_endian(end + 12, 4), little_endian(end + 16, 4)};
+        *found =
+            (directory){little_endian(end + 10, 2), little_endian(end + 12, 4), little_endian(end + 16, 4)};
         if (end - tail.data >= LOCATOR_SIZE && has_signature(end - LOCATOR_SIZE, "PK\6\7")) {
             char end64[END64_SIZE];
             uint64_t offset = little_endian(end - LOCATOR_SIZE + 8, 8);
@@ -65,7 +66,8 @@ static bool widen_to_zip64(fxl_text extra, fxl_zip_entry *entry) {
     while (extra.length >= 4) {
         size_t length = 4 + (size_t)little_endian(extra.data + 2, 2);
         if (length > extra.length) break;
-        for (size_t i = 0, at = 4; little_endian(extra.data, 2) == ZIP64_FIELD && i < FXL_COUNT_OF(fields); i++) {
+        for (size_t i = 0, at = 4; little_endian(extra.data, 2) == ZIP64_FIELD && i < FXL_COUNT_OF(fields);
+             i++) {
             if (*fields[i] != UINT32_MAX) continue;
             FXL_TRY(at + 8 <= length);
             *fields[i] = little_endian(extra.data + at, 8);
@@ -99,14 +101,16 @@ static bool parse_entry(fxl_text *rest, fxl_zip_entry *entry) {
 
 static int order_by_offset(const void *a, const void *b, const void *context) {
     const fxl_zip_entry *entries = context;
-    return FXL_ORDER(entries[*(const uint32_t *)a].header_offset, entries[*(const uint32_t *)b].header_offset);
+    return FXL_ORDER(entries[*(const uint32_t *)a].header_offset,
+                     entries[*(const uint32_t *)b].header_offset);
 }
 
 static bool bound_entries(fxl_task *task, fxl_zip *zip, uint64_t end) {
     uint32_t *order;
     FXL_TRY(order = FXL_NEW(&task->scratch, uint32_t, zip->entries.count));
     for (uint32_t i = 0; i < zip->entries.count; i++) order[i] = i;
-    FXL_TRY(fxl_sort(&task->scratch, order, zip->entries.count, sizeof *order, order_by_offset, zip->entries.items));
+    FXL_TRY(fxl_sort(&task->scratch, order, zip->entries.count, sizeof *order, order_by_offset,
+                     zip->entries.items));
     for (uint32_t i = zip->entries.count; i-- > 0;) {
         fxl_zip_entry *entry = &zip->entries.items[order[i]];
         if (entry->header_offset >= end || entry->compressed_size >= end - entry->header_offset) {
@@ -123,9 +127,11 @@ bool fxl_zip_open(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_
     fxl_text rest;
     *zip = (fxl_zip){.input = *input};
     FXL_TRY(find_directory(task, input, &found));
-    if (found.count > found.size / DIRECTORY_ENTRY_SIZE) return MALFORMED(task, "the zip directory is damaged");
+    if (found.count > found.size / DIRECTORY_ENTRY_SIZE)
+        return MALFORMED(task, "the zip directory is damaged");
     if (found.count > FXL_MAX_ARCHIVE_ENTRIES) {
-        return fxl_fail(task, FXL_TOO_LARGE, "more zip entries than the limit of %u", FXL_MAX_ARCHIVE_ENTRIES);
+        return fxl_fail(task, FXL_TOO_LARGE, "more zip entries than the limit of %u",
+                        FXL_MAX_ARCHIVE_ENTRIES);
     }
     FXL_TRY(fxl_input_load(task, arena, input, found.offset, found.size, &rest));
     FXL_TRY(FXL_RESERVE(arena, &zip->entries, (size_t)found.count));
@@ -137,7 +143,8 @@ bool fxl_zip_open(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_
         if (fxl_text_ends_with(entry.name, "/")) continue;
         fxl_text_slot *slot;
         FXL_TRY(slot = fxl_text_map_at(arena, &zip->by_name, entry.name));
-        if (slot->value) return MALFORMED(task, "%.*s: two zip entries have this name", FXL_QUOTE(entry.name));
+        if (slot->value)
+            return MALFORMED(task, "%.*s: two zip entries have this name", FXL_QUOTE(entry.name));
         zip->has_crcs |= entry.crc != 0;
         slot->value = &zip->entries.items[zip->entries.count];
         zip->entries.items[zip->entries.count++] = entry;
@@ -151,7 +158,8 @@ const fxl_zip_entry *fxl_zip_find(const fxl_zip *zip, fxl_text root, const char 
     if (root.length) memcpy(name, root.data, root.length);
     va_list arguments;
     va_start(arguments, format);
-    size_t length = root.length + (size_t)vsnprintf(name + root.length, sizeof name - root.length, format, arguments);
+    size_t length =
+        root.length + (size_t)vsnprintf(name + root.length, sizeof name - root.length, format, arguments);
     va_end(arguments);
     return length < sizeof name ? fxl_text_map_get(&zip->by_name, (fxl_text){name, length}) : NULL;
 }
@@ -163,7 +171,8 @@ void fxl_zip_prefetch(const fxl_zip *zip, const fxl_zip_entry *entry) {
 bool fxl_zip_locate(fxl_task *task, const fxl_zip *zip, const fxl_zip_entry *entry, fxl_input *data) {
     char header[LOCAL_HEADER_SIZE];
     FXL_TRY(fxl_input_read(task, &zip->input, entry->header_offset, header, sizeof header));
-    uint64_t start = entry->header_offset + sizeof header + little_endian(header + 26, 2) + little_endian(header + 28, 2);
+    uint64_t start =
+        entry->header_offset + sizeof header + little_endian(header + 26, 2) + little_endian(header + 28, 2);
     if (!has_signature(header, "PK\3\4") || start + entry->compressed_size > entry->end_offset ||
         (entry->method == FXL_ZIP_STORED && !entry->encrypted && entry->size != entry->compressed_size)) {
         return MALFORMED(task, "%.*s: the zip entry's header is damaged", FXL_QUOTE(entry->name));

@@ -29,7 +29,8 @@ static bool start_inflating(fxl_arena *arena, fxl_zip_stream *stream, int window
 }
 
 /* Reads the source only while nothing has been produced, so that FXL_PENDING loses nothing. */
-static bool inflate_some(fxl_task *task, fxl_zip_stream *stream, void *buffer, size_t capacity, size_t *length) {
+static bool inflate_some(fxl_task *task, fxl_zip_stream *stream, void *buffer, size_t capacity,
+                         size_t *length) {
     inflater *state = stream->inflater;
     z_stream *zlib = &state->zlib;
     zlib->next_out = buffer;
@@ -48,7 +49,8 @@ static bool inflate_some(fxl_task *task, fxl_zip_stream *stream, void *buffer, s
         if (status == Z_OK || state->ended) continue;
         if (status == Z_MEM_ERROR) return false;
         if (status == Z_BUF_ERROR) return fxl_fail(task, FXL_MALFORMED, "the compressed data is truncated");
-        return fxl_fail(task, FXL_MALFORMED, "the compressed data is corrupt (%s)", zlib->msg ? zlib->msg : "zlib");
+        return fxl_fail(task, FXL_MALFORMED, "the compressed data is corrupt (%s)",
+                        zlib->msg ? zlib->msg : "zlib");
     }
     return true;
 }
@@ -72,7 +74,8 @@ bool fxl_zip_stream_read(fxl_task *task, fxl_zip_stream *stream, void *buffer, s
     const fxl_zip_entry *entry = stream->entry;
     uint64_t left = entry->size - stream->produced;
     *length = left < capacity ? (size_t)left : capacity;
-    if (!read_unchecked(task, stream, buffer, length)) return fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name));
+    if (!read_unchecked(task, stream, buffer, length))
+        return fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name));
     if (*length) stream->crc = (uint32_t)crc32_z(stream->crc, buffer, *length);
     stream->produced += *length;
     if (stream->produced < entry->size || stream->crc == entry->crc || !stream->checked) return true;
@@ -110,16 +113,19 @@ bool fxl_gunzip(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_te
     FXL_TRY(start_inflating(&task->scratch, &stream, GZIP_WINDOW));
     /* The file ends with the size of its last member: a guess, which a truncated file gets wrong. */
     uint32_t guess = 0;
-    if (input->size >= sizeof guess) FXL_TRY(fxl_input_read(task, input, input->size - sizeof guess, &guess, sizeof guess));
+    if (input->size >= sizeof guess)
+        FXL_TRY(fxl_input_read(task, input, input->size - sizeof guess, &guess, sizeof guess));
     if (guess / FXL_MAX_INFLATE_RATIO > input->size || guess > FXL_MAX_DOCUMENT_BYTES) guess = 0;
     FXL_TRY(FXL_RESERVE(arena, &whole, (size_t)guess + 2));
     for (inflater *state = stream.inflater; !state->ended;) {
         size_t length;
         FXL_TRY(FXL_RESERVE(arena, &whole, 2));
-        FXL_TRY(inflate_some(task, &stream, whole.items + whole.count, whole.capacity - whole.count - 1, &length));
+        FXL_TRY(inflate_some(task, &stream, whole.items + whole.count, whole.capacity - whole.count - 1,
+                             &length));
         whole.count += (uint32_t)length;
         FXL_TRY(check_ratio(task, whole.count, stream.consumed));
-        if (whole.count > FXL_MAX_DOCUMENT_BYTES) return fxl_document_buffer(task, arena, whole.count) != NULL;
+        if (whole.count > FXL_MAX_DOCUMENT_BYTES)
+            return fxl_document_buffer(task, arena, whole.count) != NULL;
         bool more_members = state->ended && (state->zlib.avail_in > 0 || stream.consumed < input->size);
         if (more_members) state->ended = inflateReset(&state->zlib) != Z_OK;
     }

@@ -24,13 +24,13 @@ typedef enum fxl_schema_kind {
     FXL_SCHEMA_SPEC,          /* fxl_spec; `fields` are the cases, from the kind `variant` on */
 
     /* These describe an fxl_arg. */
-    FXL_SCHEMA_ARGUMENT,     /* `fields` are the cases, from FXL_AS_TENSOR on */
-    FXL_SCHEMA_EITHER,       /* `fields` are the case for a value and the case for a constant */
-    FXL_SCHEMA_CONSTANT,     /* `variant` is the kind expected */
-    FXL_SCHEMA_COMPOUND,     /* of the kind `variant`, further described by `element` */
+    FXL_SCHEMA_ARGUMENT, /* `fields` are the cases, from FXL_AS_TENSOR on */
+    FXL_SCHEMA_EITHER,   /* `fields` are the case for a value and the case for a constant */
+    FXL_SCHEMA_CONSTANT, /* `variant` is the kind expected */
+    FXL_SCHEMA_COMPOUND, /* of the kind `variant`, further described by `element` */
     FXL_SCHEMA_VALUE_NAME,
     FXL_SCHEMA_NAME_OR_OBJECT, /* `element`, or in 2.3 a bare name */
-    FXL_SCHEMA_COMPLEX_PART, /* `variant` is the child */
+    FXL_SCHEMA_COMPLEX_PART,   /* `variant` is the child */
     FXL_SCHEMA_GRAPH_NAME,
     FXL_SCHEMA_SUBGRAPH,
 

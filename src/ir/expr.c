@@ -71,7 +71,8 @@ static int order_terms(const void *left, const void *right, const void *context)
     const fxl_expr *const *a = monomial(left, &a_count), *const *b = monomial(right, &b_count);
     for (uint32_t i = 0; i < a_count || i < b_count; i++) {
         int order = i == a_count ? 1 : i == b_count ? -1 : compare_factors(base_of(a[i]), base_of(b[i]));
-        int64_t a_exponent = order <= 0 ? exponent_of(a[i]) : 0, b_exponent = order >= 0 ? exponent_of(b[i]) : 0;
+        int64_t a_exponent = order <= 0 ? exponent_of(a[i]) : 0,
+                b_exponent = order >= 0 ? exponent_of(b[i]) : 0;
         if (order || a_exponent != b_exponent) return FXL_ORDER(b_exponent, a_exponent);
     }
     return 0;
@@ -123,7 +124,8 @@ const fxl_expr *fxl_expr_substitute(fxl_expr_builder build, const fxl_expr *expr
 bool fxl_expr_each_symbol(const fxl_expr *expr, bool (*visit)(void *context, const fxl_expr *symbol),
                           void *context) {
     if (expr->kind == FXL_EXPR_SYMBOL) return visit(context, expr);
-    for (uint32_t i = 0; i < expr->count; i++) FXL_TRY(fxl_expr_each_symbol(expr->operands[i], visit, context));
+    for (uint32_t i = 0; i < expr->count; i++)
+        FXL_TRY(fxl_expr_each_symbol(expr->operands[i], visit, context));
     return true;
 }
 

@@ -17,7 +17,8 @@ typedef struct fxl_expr {
     uint32_t count;
     int64_t integer;
     fxl_name name;
-    /* For a symbol, its assumptions (`positive=True, integer=True`); for a literal, its srepr. May be NULL. */
+    /* For a symbol, its assumptions (`positive=True, integer=True`); for a literal, its srepr. May be NULL.
+     */
     fxl_name detail;
     const struct fxl_expr *const *operands;
 } fxl_expr;

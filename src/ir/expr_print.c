@@ -129,7 +129,8 @@ static void print_call(printer *to, const fxl_expr *call) {
     if (spelling && spelling->precedence) {
         for (uint32_t i = 0; i < call->count; i++) {
             if (i) fxl_out_format(to->out, " %s ", spelling->text);
-            print_within(to, call->operands[i], spelling->precedence == RELATION ? RELATION - to->tidy : RELATION);
+            print_within(to, call->operands[i],
+                         spelling->precedence == RELATION ? RELATION - to->tidy : RELATION);
         }
     } else if (is_floor_division(call)) {
         if (!to->tidy) fxl_out_char(to->out, '(');
@@ -139,7 +140,8 @@ static void print_call(printer *to, const fxl_expr *call) {
         fxl_out_char(to->out, '~');
         print_within(to, call->operands[0], FUNCTION);
     } else {
-        if (!fxl_name_is(call->name, "Identity")) fxl_out_chars(to->out, spelling ? spelling->text : call->name->text);
+        if (!fxl_name_is(call->name, "Identity"))
+            fxl_out_chars(to->out, spelling ? spelling->text : call->name->text);
         fxl_out_char(to->out, '(');
         print_joined(to, call, ", ", 0);
         fxl_out_char(to->out, ')');
@@ -167,9 +169,7 @@ static void print(printer *to, const fxl_expr *expr, bool without_sign) {
     }
 }
 
-void fxl_expr_print(fxl_out *out, const fxl_expr *expr) {
-    print(&(printer){out, false}, expr, false);
-}
+void fxl_expr_print(fxl_out *out, const fxl_expr *expr) { print(&(printer){out, false}, expr, false); }
 
 void fxl_expr_print_srepr(fxl_out *out, const fxl_expr *expr) {
     if (expr->kind == FXL_EXPR_INTEGER) {

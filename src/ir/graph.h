@@ -33,7 +33,8 @@ typedef enum fxl_arg_kind {
     FXL_ARG_DICT,        /* Each child's name is its key. */
     FXL_ARG_SLICE,       /* Start, stop and step. */
     FXL_ARG_COMPLEX,     /* Two floats. */
-    FXL_ARG_UNKNOWN_CASE /* A union case of a newer schema: opaque runs of its JSON, and values between them. */
+    FXL_ARG_UNKNOWN_CASE /* A union case of a newer schema: opaque runs of its JSON, and values between them.
+                          */
 } fxl_arg_kind;
 
 /* The export schema's Argument cases. FX graphs have none, and the items of a list need none. */
@@ -105,9 +106,7 @@ typedef struct fxl_arg {
     fxl_record named_record; /* Of the NamedArgument around it. */
 } fxl_arg;
 
-static inline bool fxl_arg_has_children(const fxl_arg *arg) {
-    return arg->kind >= FXL_ARG_LIST;
-}
+static inline bool fxl_arg_has_children(const fxl_arg *arg) { return arg->kind >= FXL_ARG_LIST; }
 
 static inline fxl_arg fxl_arg_of_value(uint32_t value) {
     return (fxl_arg){.kind = FXL_ARG_VALUE, .value = value};
@@ -186,9 +185,7 @@ typedef struct fxl_node {
     const struct fxl_pickle_object *pickled;
 } fxl_node;
 
-static inline bool fxl_node_is_call(const fxl_node *node) {
-    return node->op <= FXL_OP_CALL_MODULE;
-}
+static inline bool fxl_node_is_call(const fxl_node *node) { return node->op <= FXL_OP_CALL_MODULE; }
 
 typedef FXL_VEC(fxl_node) fxl_nodes;
 
@@ -196,7 +193,8 @@ typedef struct fxl_graph {
     fxl_name name; /* A subgraph's attribute name. */
     fxl_nodes nodes;
     FXL_VEC(fxl_value) values;
-    /* The output node's one argument is returned as it is. Otherwise its arguments form a tuple, or a list. */
+    /* The output node's one argument is returned as it is. Otherwise its arguments form a tuple, or a list.
+     */
     bool returns_single;
     bool returns_list;
     fxl_record record;

@@ -11,7 +11,8 @@ struct fxl_job {
     fxl_out out; /* The caller flushes it after each step. */
 
     /* The next step, cleared before it is called. One that has more to do, such as the next few megabytes of
-     * weights, sets it again. A step that fails with FXL_PENDING is repeated, so it reads before it writes. */
+     * weights, sets it again. A step that fails with FXL_PENDING is repeated, so it reads before it writes.
+     */
     bool (*step)(fxl_job *job);
     void *state; /* In the task's scratch memory. */
     uint64_t done, total;

@@ -57,12 +57,14 @@ static bool check_subgraph(linker *link, uint32_t graph) {
     uint32_t depth = link->depths[link->graph_index] + 1;
     if (depth > link->depths[graph]) link->depths[graph] = depth;
     return depth <= FXL_MAX_GRAPH_DEPTH ||
-           fxl_fail(link->task, FXL_TOO_LARGE, "subgraphs nest deeper than the limit of %u", FXL_MAX_GRAPH_DEPTH);
+           fxl_fail(link->task, FXL_TOO_LARGE, "subgraphs nest deeper than the limit of %u",
+                    FXL_MAX_GRAPH_DEPTH);
 }
 
 static bool check_args(linker *link, const fxl_args *args, uint32_t depth) {
     if (depth > FXL_MAX_NESTING) {
-        return fxl_fail(link->task, FXL_TOO_LARGE, "arguments nest deeper than the limit of %u", FXL_MAX_NESTING);
+        return fxl_fail(link->task, FXL_TOO_LARGE, "arguments nest deeper than the limit of %u",
+                        FXL_MAX_NESTING);
     }
     for (uint32_t i = 0; i < args->count; i++) {
         const fxl_arg *arg = &args->items[i];
@@ -82,9 +84,11 @@ static bool check_node(linker *link, const fxl_node *node) {
     if ((node->op == FXL_OP_OUTPUT) != (link->node + 1 == link->graph->nodes.count)) {
         return UNSOUND(link, "a graph has one output node, and ends with it");
     }
-    if (node->op == FXL_OP_PLACEHOLDER && node->outputs.count != 1) return UNSOUND(link, "an input is one value");
+    if (node->op == FXL_OP_PLACEHOLDER && node->outputs.count != 1)
+        return UNSOUND(link, "an input is one value");
     if (fxl_node_is_call(node) && !node->target) return UNSOUND(link, "a call has no target");
-    return fxl_args_each(&node->outputs, FXL_ARG_GRAPH, refuse_subgraph, link) && check_args(link, &node->args, 0);
+    return fxl_args_each(&node->outputs, FXL_ARG_GRAPH, refuse_subgraph, link) &&
+           check_args(link, &node->args, 0);
 }
 
 static bool link_graph(linker *link) {
@@ -97,7 +101,8 @@ static bool link_graph(linker *link) {
     for (int checking = 0; checking < 2; checking++) {
         for (link->node = 0; link->node < graph->nodes.count; link->node++) {
             const fxl_node *node = &graph->nodes.items[link->node];
-            if (checking ? check_node(link, node) : fxl_args_each(&node->outputs, FXL_ARG_VALUE, define, link)) {
+            if (checking ? check_node(link, node)
+                         : fxl_args_each(&node->outputs, FXL_ARG_VALUE, define, link)) {
                 continue;
             }
             fxl_text label = label_of(link, link->node);
@@ -107,15 +112,17 @@ static bool link_graph(linker *link) {
     return true;
 }
 
-static bool check_spec(linker *link, const char *side, uint32_t index, const fxl_spec *spec, const fxl_arg *actual) {
+static bool check_spec(linker *link, const char *side, uint32_t index, const fxl_spec *spec,
+                       const fxl_arg *actual) {
     const fxl_arg *arg = &spec->arg;
     if (!check_args(link, &(fxl_args){(fxl_arg *)arg, 1, 1}, 0)) {
         return fxl_fail_at(link->task, "the signature's %s %u", side, index);
     }
-    if (arg->kind != FXL_ARG_VALUE || (actual->kind == FXL_ARG_VALUE && actual->value == arg->value)) return true;
+    if (arg->kind != FXL_ARG_VALUE || (actual->kind == FXL_ARG_VALUE && actual->value == arg->value))
+        return true;
     fxl_text name = fxl_name_text(link->graph->values.items[arg->value].name);
-    return UNSOUND(link, "the signature and the graph are out of step: %s %u of the graph is not '%.*s'", side,
-                   index, FXL_QUOTE(name));
+    return UNSOUND(link, "the signature and the graph are out of step: %s %u of the graph is not '%.*s'",
+                   side, index, FXL_QUOTE(name));
 }
 
 static bool check_signature(linker *link) {
@@ -127,10 +134,11 @@ static bool check_signature(linker *link) {
     uint32_t inputs = 0;
     for (uint32_t i = 0; i < root->nodes.count; i++) inputs += root->nodes.items[i].op == FXL_OP_PLACEHOLDER;
     if (inputs != program->input_specs.count || outputs->count != program->output_specs.count) {
-        return UNSOUND(link,
-                       "the signature and the graph are out of step: the signature has %u inputs and %u outputs, "
-                       "the graph %u and %u",
-                       program->input_specs.count, program->output_specs.count, inputs, outputs->count);
+        return UNSOUND(
+            link,
+            "the signature and the graph are out of step: the signature has %u inputs and %u outputs, "
+            "the graph %u and %u",
+            program->input_specs.count, program->output_specs.count, inputs, outputs->count);
     }
     for (uint32_t i = 0, input = 0; input < inputs; i++) {
         const fxl_node *node = &root->nodes.items[i];
@@ -156,7 +164,8 @@ bool fxl_program_link(fxl_task *task, fxl_program *program) {
     for (; link.graph_index < program->graphs.count; link.graph_index++) {
         link.graph = &program->graphs.items[link.graph_index];
         if (link_graph(&link)) continue;
-        return link.graph_index > 0 && fxl_fail_at(task, "subgraph '%.200s'", fxl_name_chars(link.graph->name));
+        return link.graph_index > 0 &&
+               fxl_fail_at(task, "subgraph '%.200s'", fxl_name_chars(link.graph->name));
     }
     return program->form != FXL_FORM_EXPORT || check_signature(&link);
 }

@@ -23,8 +23,8 @@ struct fxl_model {
     const char *description; /* For people: "torch.export archive". */
     FXL_VEC(fxl_program) programs;
 
-    fxl_source source; /* Closed with the last model. */
-    fxl_input input;   /* All of the source. */
+    fxl_source source;             /* Closed with the last model. */
+    fxl_input input;               /* All of the source. */
     const struct fxl_zip *archive; /* NULL when the file is no zip. */
     fxl_text archive_root;         /* What the names of the package's entries start with: "", or "model/". */
     fxl_archive_layout layout;

@@ -2,9 +2,10 @@
 
 /* Controls, separators and format characters, which Python escapes too. */
 static bool is_invisible(int32_t code) {
-    return code < 0x20 || (code >= 0x7f && code <= 0xa0) || code == 0xad || (code >= 0x2000 && code <= 0x200f) ||
-           (code >= 0x2028 && code <= 0x202f) || (code >= 0x205f && code <= 0x206f) || code == 0x3000 ||
-           code == 0xfeff || code == 0xfffe || code == 0xffff;
+    return code < 0x20 || (code >= 0x7f && code <= 0xa0) || code == 0xad ||
+           (code >= 0x2000 && code <= 0x200f) || (code >= 0x2028 && code <= 0x202f) ||
+           (code >= 0x205f && code <= 0x206f) || code == 0x3000 || code == 0xfeff || code == 0xfffe ||
+           code == 0xffff;
 }
 
 void fxl_print_string(fxl_out *out, fxl_text text) {
@@ -92,8 +93,8 @@ void fxl_print_value_type(fxl_out *out, const fxl_value *value) {
     }
 }
 
-static void print_children(fxl_out *out, const fxl_program *program, const fxl_graph *graph, const fxl_arg *arg,
-                           const char *opening, const char *closing) {
+static void print_children(fxl_out *out, const fxl_program *program, const fxl_graph *graph,
+                           const fxl_arg *arg, const char *opening, const char *closing) {
     fxl_out_chars(out, opening);
     for (uint32_t i = 0; i < arg->children.count; i++) {
         const fxl_arg *child = &arg->children.items[i];
@@ -125,7 +126,9 @@ void fxl_print_arg(fxl_out *out, const fxl_program *program, const fxl_graph *gr
     case FXL_ARG_INT: fxl_out_int(out, arg->integer); break;
     case FXL_ARG_BOOL: fxl_out_chars(out, arg->integer ? "True" : "False"); break;
     case FXL_ARG_DTYPE: fxl_print_dtype(out, (int32_t)arg->integer, false); break;
-    case FXL_ARG_LAYOUT: print_enum(out, fxl_layout_name((int32_t)arg->integer), "layout_", arg->integer); break;
+    case FXL_ARG_LAYOUT:
+        print_enum(out, fxl_layout_name((int32_t)arg->integer), "layout_", arg->integer);
+        break;
     case FXL_ARG_MEMORY_FORMAT:
         print_enum(out, fxl_memory_format_name((int32_t)arg->integer), "memory_format_", arg->integer);
         break;
@@ -138,7 +141,9 @@ void fxl_print_arg(fxl_out *out, const fxl_program *program, const fxl_graph *gr
     case FXL_ARG_GRAPH: fxl_out_name(out, program->graphs.items[arg->graph].name); break;
     case FXL_ARG_ELLIPSIS: fxl_out_chars(out, "Ellipsis"); break;
     case FXL_ARG_LIST: print_children(out, program, graph, arg, "[", "]"); break;
-    case FXL_ARG_TUPLE: print_children(out, program, graph, arg, "(", arg->children.count == 1 ? ",)" : ")"); break;
+    case FXL_ARG_TUPLE:
+        print_children(out, program, graph, arg, "(", arg->children.count == 1 ? ",)" : ")");
+        break;
     case FXL_ARG_DICT: print_children(out, program, graph, arg, "{", "}"); break;
     case FXL_ARG_SLICE: print_children(out, program, graph, arg, "slice(", ")"); break;
     case FXL_ARG_COMPLEX: print_children(out, program, graph, arg, "complex(", ")"); break;

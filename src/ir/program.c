@@ -1,11 +1,22 @@
 #include "ir/program.h"
 
 const char *fxl_spec_kind_name(fxl_spec_kind kind) {
-    static const char *const names[FXL_SPEC_KIND_COUNT] = {
-        "unknown",     "user_input",          "parameter",          "buffer",
-        "tensor_constant", "custom_obj",      "token",              "constant_input",
-        "user_output", "loss_output",         "buffer_mutation",    "parameter_mutation",
-        "user_input_mutation", "gradient_to_parameter", "gradient_to_user_input", "token"};
+    static const char *const names[FXL_SPEC_KIND_COUNT] = {"unknown",
+                                                           "user_input",
+                                                           "parameter",
+                                                           "buffer",
+                                                           "tensor_constant",
+                                                           "custom_obj",
+                                                           "token",
+                                                           "constant_input",
+                                                           "user_output",
+                                                           "loss_output",
+                                                           "buffer_mutation",
+                                                           "parameter_mutation",
+                                                           "user_input_mutation",
+                                                           "gradient_to_parameter",
+                                                           "gradient_to_user_input",
+                                                           "token"};
     return names[kind];
 }
 
@@ -39,7 +50,8 @@ static bool unshare_call(fxl_arena *arena, fxl_module_call *call) {
 
 bool fxl_program_unshare(fxl_arena *arena, fxl_program *program) {
     FXL_TRY(FXL_UNSHARE(arena, &program->graphs) && FXL_UNSHARE(arena, &program->module_calls));
-    for (uint32_t i = 0; i < program->graphs.count; i++) FXL_TRY(unshare_graph(arena, &program->graphs.items[i]));
+    for (uint32_t i = 0; i < program->graphs.count; i++)
+        FXL_TRY(unshare_graph(arena, &program->graphs.items[i]));
     for (uint32_t i = 0; i < program->module_calls.count; i++) {
         FXL_TRY(unshare_call(arena, &program->module_calls.items[i]));
     }

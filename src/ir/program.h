@@ -111,7 +111,8 @@ typedef struct fxl_program {
  * program ends with it. A program that breaks a promise is FXL_UNSOUND. */
 bool fxl_program_link(fxl_task *task, fxl_program *program);
 
-/* Gives a program that was copied by assignment its own memory, but for what is marked immutable or shared. */
+/* Gives a program that was copied by assignment its own memory, but for what is marked immutable or shared.
+ */
 bool fxl_program_unshare(fxl_arena *arena, fxl_program *program);
 
 #endif

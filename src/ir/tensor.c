@@ -64,9 +64,7 @@ const char *fxl_layout_name(int32_t layout) {
     return (uint32_t)layout < FXL_COUNT_OF(layouts) ? layouts[layout] : NULL;
 }
 
-int32_t fxl_layout_find(fxl_text name) {
-    return find(layouts, FXL_COUNT_OF(layouts), name);
-}
+int32_t fxl_layout_find(fxl_text name) { return find(layouts, FXL_COUNT_OF(layouts), name); }
 
 const char *fxl_memory_format_name(int32_t format) {
     return (uint32_t)format < FXL_COUNT_OF(memory_formats) ? memory_formats[format] : NULL;

@@ -20,7 +20,7 @@ typedef enum fxl_number_kind {
 
 typedef struct fxl_number {
     uint8_t kind;
-    bool legacy; /* A float that is not finite was spelled without quotes. */
+    bool legacy;     /* A float that is not finite was spelled without quotes. */
     fxl_name digits; /* Of an integer past 64 bits, which is otherwise taken for a float. */
     union {
         int64_t integer;

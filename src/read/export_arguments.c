@@ -28,12 +28,15 @@ bool fxl_decode_unknown_case(fxl_export_decoder *decoder, fxl_name json, fxl_arg
         fxl_text before = fxl_text_slice(rest, 0, at);
         size_t start = at += marker.length;
         while (fxl_is_word_byte(rest.data[at])) at++;
-        if (rest.data[at] != '"' || !(fxl_text_ends_with(before, "\"") || fxl_text_ends_with(before, "\"as_"))) continue;
+        if (rest.data[at] != '"' ||
+            !(fxl_text_ends_with(before, "\"") || fxl_text_ends_with(before, "\"as_")))
+            continue;
         fxl_arg value = fxl_arg_of_value(0);
         fxl_name name;
         FXL_TRY(name = fxl_intern(decoder->strings, fxl_text_slice(rest, start, at)));
         FXL_TRY(fxl_decode_value_name(decoder, name, &value.value));
-        FXL_TRY(add_run(decoder, fxl_text_slice(rest, 0, start), arg) && FXL_PUSH(decoder->arena, &arg->children, value));
+        FXL_TRY(add_run(decoder, fxl_text_slice(rest, 0, start), arg) &&
+                FXL_PUSH(decoder->arena, &arg->children, value));
         rest = fxl_text_from(rest, at);
         at = 0;
     }
@@ -52,7 +55,9 @@ static bool decode_constant(fxl_export_decoder *decoder, fxl_arg_kind kind, fxl_
     if (kind == FXL_ARG_STRING || kind == FXL_ARG_OPERATOR) return fxl_json_get_string(json, &arg->text);
     if (kind >= FXL_ARG_DTYPE && kind <= FXL_ARG_MEMORY_FORMAT) return fxl_json_get_int(json, &arg->integer);
     fxl_number number;
-    fxl_number_kind expected = kind == FXL_ARG_INT ? FXL_NUMBER_INT : kind == FXL_ARG_FLOAT ? FXL_NUMBER_FLOAT : FXL_NUMBER_BOOL;
+    fxl_number_kind expected = kind == FXL_ARG_INT     ? FXL_NUMBER_INT
+                               : kind == FXL_ARG_FLOAT ? FXL_NUMBER_FLOAT
+                                                       : FXL_NUMBER_BOOL;
     FXL_TRY(fxl_decode_number(decoder, expected, json, &number));
     arg->legacy = number.legacy;
     if (number.digits) {
@@ -68,7 +73,8 @@ static bool decode_constant(fxl_export_decoder *decoder, fxl_arg_kind kind, fxl_
     return true;
 }
 
-static bool decode_compound(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, fxl_arg *arg) {
+static bool decode_compound(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                            fxl_arg *arg) {
     arg->kind = type->variant;
     if (arg->kind == FXL_ARG_GRAPH) {
         arg->graph = decoder->program->graphs.count;
@@ -77,10 +83,12 @@ static bool decode_compound(fxl_export_decoder *decoder, const fxl_schema_type *
         FXL_TRY(FXL_RESERVE(decoder->arena, &arg->children, 2));
         arg->children.count = 2;
     }
-    return fxl_decode(decoder, type->element, json, type->element->kind == FXL_SCHEMA_STRUCT ? (void *)arg : &arg->children);
+    return fxl_decode(decoder, type->element, json,
+                      type->element->kind == FXL_SCHEMA_STRUCT ? (void *)arg : &arg->children);
 }
 
-bool fxl_decode_argument(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, fxl_arg *arg) {
+bool fxl_decode_argument(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                         fxl_arg *arg) {
     uint32_t chosen;
     fxl_name text;
     switch (type->kind) {
@@ -92,11 +100,14 @@ bool fxl_decode_argument(fxl_export_decoder *decoder, const fxl_schema_type *typ
         return true;
     case FXL_SCHEMA_CONSTANT: return decode_constant(decoder, type->variant, json, arg);
     case FXL_SCHEMA_COMPOUND: return decode_compound(decoder, type, json, arg);
-    case FXL_SCHEMA_COMPLEX_PART: return decode_constant(decoder, FXL_ARG_FLOAT, json, &arg->children.items[type->variant]);
-    case FXL_SCHEMA_GRAPH_NAME: return fxl_json_get_string(json, &decoder->program->graphs.items[arg->graph].name);
+    case FXL_SCHEMA_COMPLEX_PART:
+        return decode_constant(decoder, FXL_ARG_FLOAT, json, &arg->children.items[type->variant]);
+    case FXL_SCHEMA_GRAPH_NAME:
+        return fxl_json_get_string(json, &decoder->program->graphs.items[arg->graph].name);
     default:
         arg->legacy = type->kind == FXL_SCHEMA_NAME_OR_OBJECT && fxl_json_peek(json) == FXL_JSON_STRING;
-        if (type->kind == FXL_SCHEMA_NAME_OR_OBJECT && !arg->legacy) return fxl_decode(decoder, type->element, json, arg);
+        if (type->kind == FXL_SCHEMA_NAME_OR_OBJECT && !arg->legacy)
+            return fxl_decode(decoder, type->element, json, arg);
         arg->kind = FXL_ARG_VALUE;
         return fxl_json_get_string(json, &text) && fxl_decode_value_name(decoder, text, &arg->value);
     }

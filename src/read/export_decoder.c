@@ -20,7 +20,8 @@ static void set_null(const fxl_schema_type *type, void *target) {
     if (type->kind == FXL_SCHEMA_INT8 || type->kind == FXL_SCHEMA_OPTIONAL_BOOL) *(int8_t *)target = -1;
 }
 
-static bool decode_field(fxl_export_decoder *decoder, const fxl_schema_field *field, fxl_json json, void *owner) {
+static bool decode_field(fxl_export_decoder *decoder, const fxl_schema_field *field, fxl_json json,
+                         void *owner) {
     void *target = (char *)owner + field->offset;
     if ((field->flags & FXL_FIELD_NULLABLE) && fxl_json_peek(json) == FXL_JSON_NULL) {
         set_null(field->type, target);
@@ -30,7 +31,8 @@ static bool decode_field(fxl_export_decoder *decoder, const fxl_schema_field *fi
     return fxl_decode(decoder, field->type, json, target);
 }
 
-static bool decode_struct(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, void *target) {
+static bool decode_struct(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                          void *target) {
     fxl_record record = {.omitted = (1u << type->field_count) - 1};
     fxl_out unknown = fxl_out_to_memory(&decoder->task->scratch);
     fxl_json_items members;
@@ -39,11 +41,14 @@ static bool decode_struct(fxl_export_decoder *decoder, const fxl_schema_type *ty
         uint32_t index = find_field(type, members.key, next);
         if (index == FXL_NONE) {
             fxl_json_writer copy = {&unknown, unknown.length > 0};
-            if (!fxl_json_copy(members.value, fxl_json_text_key(&copy, members.key))) return fxl_json_fail_in(&members);
+            if (!fxl_json_copy(members.value, fxl_json_text_key(&copy, members.key)))
+                return fxl_json_fail_in(&members);
             continue;
         }
-        if (!(record.omitted >> index & 1)) return MALFORMED(decoder, "'%.*s' appears twice", FXL_QUOTE(members.key));
-        if (!decode_field(decoder, &type->fields[index], members.value, target)) return fxl_json_fail_in(&members);
+        if (!(record.omitted >> index & 1))
+            return MALFORMED(decoder, "'%.*s' appears twice", FXL_QUOTE(members.key));
+        if (!decode_field(decoder, &type->fields[index], members.value, target))
+            return fxl_json_fail_in(&members);
         record.omitted &= ~(1u << index);
         next = index + 1;
     }
@@ -51,11 +56,13 @@ static bool decode_struct(fxl_export_decoder *decoder, const fxl_schema_type *ty
     for (uint32_t i = 0; record.omitted >> i; i++) {
         const fxl_schema_field *field = &type->fields[i];
         if (!(record.omitted >> i & 1)) continue;
-        if (!(field->flags & FXL_FIELD_OPTIONAL)) return MALFORMED(decoder, "'%s' is missing", field->name.data);
+        if (!(field->flags & FXL_FIELD_OPTIONAL))
+            return MALFORMED(decoder, "'%s' is missing", field->name.data);
         if (field->flags & FXL_FIELD_UNLESS_NULL) record.omitted &= ~(1u << i);
         set_null(field->type, (char *)target + field->offset);
     }
-    if (unknown.length || unknown.status != FXL_OK) FXL_TRY(record.unknown = fxl_out_intern(&unknown, decoder->strings));
+    if (unknown.length || unknown.status != FXL_OK)
+        FXL_TRY(record.unknown = fxl_out_intern(&unknown, decoder->strings));
     *(fxl_record *)((char *)target + type->record_offset) = record;
     return true;
 }
@@ -67,12 +74,14 @@ bool fxl_decode_union(fxl_export_decoder *decoder, const fxl_schema_type *type, 
     if (!fxl_json_next(&members)) return !members.failed && MALFORMED(decoder, "a union has no case");
     *chosen = find_field(type, members.key, 0);
     if (*chosen != FXL_NONE) {
-        if (!decode_field(decoder, &type->fields[*chosen], members.value, target)) return fxl_json_fail_in(&members);
+        if (!decode_field(decoder, &type->fields[*chosen], members.value, target))
+            return fxl_json_fail_in(&members);
     } else {
         fxl_out text = fxl_out_to_memory(&decoder->task->scratch);
         fxl_json_writer copy = {&text, false};
         fxl_json_open(&copy, '{');
-        if (!fxl_json_copy(members.value, fxl_json_text_key(&copy, members.key))) return fxl_json_fail_in(&members);
+        if (!fxl_json_copy(members.value, fxl_json_text_key(&copy, members.key)))
+            return fxl_json_fail_in(&members);
         fxl_json_close(&copy, '}');
         FXL_TRY(*unknown = fxl_out_intern(&text, decoder->strings));
     }
@@ -87,7 +96,8 @@ static bool keep_formula(fxl_export_decoder *decoder, fxl_name source, const fxl
     return (*formula = slot->value) != NULL;
 }
 
-static bool decode_entry(fxl_export_decoder *decoder, const fxl_schema_type *map, const fxl_json_items *member, char *item) {
+static bool decode_entry(fxl_export_decoder *decoder, const fxl_schema_type *map,
+                         const fxl_json_items *member, char *item) {
     fxl_name key;
     void *key_place = item + map->fields[0].offset;
     FXL_TRY(fxl_json_get_key(member, &key));
@@ -99,8 +109,8 @@ static bool decode_entry(fxl_export_decoder *decoder, const fxl_schema_type *map
     return decode_field(decoder, &map->fields[1], member->value, item);
 }
 
-bool fxl_decode_list(fxl_export_decoder *decoder, fxl_arena *arena, const fxl_schema_type *type, fxl_json json,
-                     void *vec) {
+bool fxl_decode_list(fxl_export_decoder *decoder, fxl_arena *arena, const fxl_schema_type *type,
+                     fxl_json json, void *vec) {
     enum { USUAL_COUNT = 4 };
     bool is_map = type->kind == FXL_SCHEMA_MAP;
     FXL_VEC(char) list = {0};
@@ -114,7 +124,8 @@ bool fxl_decode_list(fxl_export_decoder *decoder, fxl_arena *arena, const fxl_sc
         char *item = list.items + (size_t)list.count * type->size;
         /* A node is stepped through, so that its long and repeated metadata is looked up and not parsed. */
         if (!is_map && type->element != &fxl_schema_node) FXL_TRY(fxl_json_parse_piece(&items.value));
-        if (!(is_map ? decode_entry(decoder, type, &items, item) : fxl_decode(decoder, type->element, items.value, item))) {
+        if (!(is_map ? decode_entry(decoder, type, &items, item)
+                     : fxl_decode(decoder, type->element, items.value, item))) {
             return fxl_json_fail_in(&items);
         }
     }
@@ -135,7 +146,8 @@ static bool decode_quoted_float(fxl_export_decoder *decoder, fxl_json json, fxl_
 }
 
 /* Python takes a bool for an int and an int for a float, and so do the files that it writes. */
-bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fxl_json json, fxl_number *number) {
+bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fxl_json json,
+                       fxl_number *number) {
     fxl_json_type type = fxl_json_peek(json);
     if (type == FXL_JSON_BOOL || expected == FXL_NUMBER_BOOL) {
         bool truth;
@@ -143,7 +155,8 @@ bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fx
         *number = (fxl_number){.kind = FXL_NUMBER_BOOL, .integer = truth};
         return true;
     }
-    if (type == FXL_JSON_STRING && expected == FXL_NUMBER_FLOAT) return decode_quoted_float(decoder, json, number);
+    if (type == FXL_JSON_STRING && expected == FXL_NUMBER_FLOAT)
+        return decode_quoted_float(decoder, json, number);
     fxl_json_number read;
     FXL_TRY(fxl_json_get_number(json, &read));
     if (read.fits && expected == FXL_NUMBER_INT) {
@@ -154,11 +167,13 @@ bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fx
         return MALFORMED(decoder, "expected an integer, found %.*s", FXL_QUOTE(read.digits));
     }
     *number = (fxl_number){.kind = FXL_NUMBER_FLOAT, .legacy = !isfinite(read.real), .real = read.real};
-    if (expected == FXL_NUMBER_INT && read.is_integer) FXL_TRY(number->digits = fxl_intern(decoder->strings, read.digits));
+    if (expected == FXL_NUMBER_INT && read.is_integer)
+        FXL_TRY(number->digits = fxl_intern(decoder->strings, read.digits));
     return true;
 }
 
-static bool decode_small_int(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, void *target) {
+static bool decode_small_int(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                             void *target) {
     int64_t value;
     FXL_TRY(fxl_json_get_int(json, &value));
     if (value < 0 || value > (type->kind == FXL_SCHEMA_INT8 ? INT8_MAX : INT32_MAX)) {
@@ -172,7 +187,8 @@ static bool decode_small_int(fxl_export_decoder *decoder, const fxl_schema_type 
     return true;
 }
 
-static bool decode_spec(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, fxl_spec *spec) {
+static bool decode_spec(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                        fxl_spec *spec) {
     uint32_t chosen;
     fxl_name unknown;
     FXL_TRY(fxl_decode_union(decoder, type, json, spec, &chosen, &unknown));
@@ -200,7 +216,8 @@ bool fxl_decode(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_js
         FXL_TRY(fxl_decode_union(decoder, type, json, target, &chosen, &text));
         return chosen != FXL_NONE || MALFORMED(decoder, "a hint is an integer, a float or a boolean");
     case FXL_SCHEMA_FORMULA: return fxl_json_get_string(json, &text) && keep_formula(decoder, text, target);
-    case FXL_SCHEMA_SYM: return fxl_decode_union(decoder, type, json, target, &chosen, &((fxl_sym *)target)->unknown_case);
+    case FXL_SCHEMA_SYM:
+        return fxl_decode_union(decoder, type, json, target, &chosen, &((fxl_sym *)target)->unknown_case);
     case FXL_SCHEMA_STRUCT: return decode_struct(decoder, type, json, target);
     case FXL_SCHEMA_POINTER: {
         void *pointee;

@@ -27,14 +27,17 @@ typedef struct fxl_export_decoder {
 } fxl_export_decoder;
 
 bool fxl_decode(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, void *target);
-bool fxl_decode_argument(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, fxl_arg *arg);
-bool fxl_decode_graph_part(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, void *target);
-bool fxl_decode_list(fxl_export_decoder *decoder, fxl_arena *arena, const fxl_schema_type *type, fxl_json json,
-                     void *vec);
-bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fxl_json json, fxl_number *number);
+bool fxl_decode_argument(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                         fxl_arg *arg);
+bool fxl_decode_graph_part(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                           void *target);
+bool fxl_decode_list(fxl_export_decoder *decoder, fxl_arena *arena, const fxl_schema_type *type,
+                     fxl_json json, void *vec);
+bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fxl_json json,
+                       fxl_number *number);
 
-/* Reads the one member of a union into `target`. `*chosen` is its place among the type's fields; for a case that
- * is not among them it is FXL_NONE, and `*unknown` is the union's JSON. */
+/* Reads the one member of a union into `target`. `*chosen` is its place among the type's fields; for a case
+ * that is not among them it is FXL_NONE, and `*unknown` is the union's JSON. */
 bool fxl_decode_union(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, void *target,
                       uint32_t *chosen, fxl_name *unknown);
 

@@ -2,10 +2,12 @@
 #include "read/reader.h"
 
 /* Most values of a model have one of a few descriptions, and each is parsed once. */
-static bool decode_description(fxl_export_decoder *decoder, const fxl_schema_type *table, fxl_json json, fxl_value *value) {
+static bool decode_description(fxl_export_decoder *decoder, const fxl_schema_type *table, fxl_json json,
+                               fxl_value *value) {
     fxl_text extent = fxl_json_extent(json);
     fxl_text_slot unshared = {0}, *slot = &unshared;
-    if (extent.length) FXL_TRY(slot = fxl_text_map_at(&decoder->task->scratch, &decoder->shared[table->variant], extent));
+    if (extent.length)
+        FXL_TRY(slot = fxl_text_map_at(&decoder->task->scratch, &decoder->shared[table->variant], extent));
     if (slot->value) {
         fxl_json_jump(json, extent);
     } else {
@@ -36,7 +38,8 @@ static bool settle_unknown_case(void *context, fxl_arg *arg) {
     const fxl_graph *graph = context;
     for (uint32_t i = 0; i < arg->children.count; i++) {
         fxl_arg *child = &arg->children.items[i];
-        if (child->kind != FXL_ARG_VALUE || graph->values.items[child->value].kind != FXL_VALUE_UNDESCRIBED) continue;
+        if (child->kind != FXL_ARG_VALUE || graph->values.items[child->value].kind != FXL_VALUE_UNDESCRIBED)
+            continue;
         *child = (fxl_arg){.kind = FXL_ARG_OPAQUE, .text = graph->values.items[child->value].name};
     }
     return true;
@@ -54,7 +57,8 @@ static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft, ui
     FXL_TRY(FXL_UNSHARE(decoder->arena, &graph->values));
     FXL_TRY(FXL_RESERVE(decoder->arena, nodes, (size_t)draft->inputs.count + draft->calls.count + 1));
     for (uint32_t i = 0; i < draft->inputs.count; i++) {
-        nodes->items[nodes->count++] = (fxl_node){.op = FXL_OP_PLACEHOLDER, .outputs = {&draft->inputs.items[i], 1, 1}};
+        nodes->items[nodes->count++] =
+            (fxl_node){.op = FXL_OP_PLACEHOLDER, .outputs = {&draft->inputs.items[i], 1, 1}};
     }
     for (uint32_t i = 0; i < draft->calls.count; i++) nodes->items[nodes->count++] = draft->calls.items[i];
     nodes->items[nodes->count++] = (fxl_node){.op = FXL_OP_OUTPUT, .args = draft->outputs};
@@ -73,14 +77,16 @@ static bool decode_subgraph(fxl_export_decoder *decoder, fxl_json json, uint32_t
     return decoded && finish_graph(decoder, &draft, index);
 }
 
-bool fxl_decode_graph_part(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json, void *target) {
+bool fxl_decode_graph_part(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                           void *target) {
     fxl_graph_draft *draft = decoder->draft;
     switch (type->kind) {
     case FXL_SCHEMA_SUBGRAPH: return decode_subgraph(decoder, json, ((fxl_arg *)target)->graph);
     case FXL_SCHEMA_ROOT_GRAPH: return fxl_decode(decoder, &fxl_schema_graph, json, &draft->graph);
     case FXL_SCHEMA_GRAPH_INPUTS: return fxl_decode(decoder, &fxl_schema_arguments, json, &draft->inputs);
     case FXL_SCHEMA_GRAPH_OUTPUTS: return fxl_decode(decoder, &fxl_schema_arguments, json, &draft->outputs);
-    case FXL_SCHEMA_GRAPH_NODES: return fxl_decode_list(decoder, &decoder->task->scratch, type, json, &draft->calls);
+    case FXL_SCHEMA_GRAPH_NODES:
+        return fxl_decode_list(decoder, &decoder->task->scratch, type, json, &draft->calls);
     default: return decode_value_table(decoder, type, json);
     }
 }
@@ -91,7 +97,8 @@ static bool decode_program(void *context, fxl_json json) {
 }
 
 static void settle_specs(fxl_graph *root, const fxl_specs *specs) {
-    for (uint32_t i = 0; i < specs->count; i++) settle_unknown_cases(root, &(fxl_args){&specs->items[i].arg, 1, 1});
+    for (uint32_t i = 0; i < specs->count; i++)
+        settle_unknown_cases(root, &(fxl_args){&specs->items[i].arg, 1, 1});
 }
 
 bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_text name, fxl_text text) {
@@ -99,12 +106,14 @@ bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_text name, fxl_
     fxl_program program = {.form = FXL_FORM_EXPORT};
     fxl_graph_draft root = {0};
     fxl_export_decoder decoder = {task, &model->arena, model->strings, &program, &root};
-    if (!fxl_text_is_utf8(name)) return fxl_fail(task, FXL_MALFORMED, "the program's name is not valid UTF-8");
+    if (!fxl_text_is_utf8(name))
+        return fxl_fail(task, FXL_MALFORMED, "the program's name is not valid UTF-8");
     FXL_TRY(program.name = fxl_intern(model->strings, name));
     FXL_TRY(FXL_PUSH(&model->arena, &program.graphs, (fxl_graph){0}));
     FXL_TRY(fxl_json_read(task, model->strings, text, decode_program, &decoder));
     if (program.schema_major < OLDEST_MAJOR || program.schema_major > NEWEST_MAJOR) {
-        return fxl_fail(task, FXL_MALFORMED, "export schema %lld.%lld; fxlens reads 5 to 8, which PyTorch 2.3 and later write",
+        return fxl_fail(task, FXL_MALFORMED,
+                        "export schema %lld.%lld; fxlens reads 5 to 8, which PyTorch 2.3 and later write",
                         (long long)program.schema_major, (long long)program.schema_minor);
     }
     FXL_TRY(finish_graph(&decoder, &root, 0));
@@ -127,7 +136,9 @@ static bool recognizes_json(const fxl_probe *probe) {
 
 static bool read_json(fxl_task *task, const fxl_probe *probe, fxl_model *model) {
     fxl_text text;
-    return fxl_probe_contents(task, probe, &text) && fxl_read_program_json(task, model, FXL_TEXT("model"), text);
+    return fxl_probe_contents(task, probe, &text) &&
+           fxl_read_program_json(task, model, FXL_TEXT("model"), text);
 }
 
-const fxl_reader fxl_export_json_reader = {"json", "torch.export program as JSON", recognizes_json, read_json};
+const fxl_reader fxl_export_json_reader = {"json", "torch.export program as JSON", recognizes_json,
+                                           read_json};

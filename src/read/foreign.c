@@ -17,7 +17,8 @@ static const struct {
     {"\x93NUMPY", "a NumPy array, not a graph"},
     {"\x89PNG", "a PNG image, not a graph"},
     {"%PDF", "a PDF document, not a graph"},
-    {"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", "a PyTorch checkpoint in the old format, which holds weights and no graph" EXPORT_IT},
+    {"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46",
+     "a PyTorch checkpoint in the old format, which holds weights and no graph" EXPORT_IT},
     {"\xff\xfe", "UTF-16 text; save it as UTF-8"},
     {"\xfe\xff", "UTF-16 text; save it as UTF-8"},
 };

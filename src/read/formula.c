@@ -29,11 +29,14 @@ static const fxl_expr *atom(translator *t, fxl_expr_kind kind, fxl_text name, fx
 
 static const fxl_expr *negate(translator *t, const fxl_expr *expr) {
     if (!expr) return NULL;
-    if (expr->kind == FXL_EXPR_INTEGER && expr->integer != INT64_MIN) return fxl_expr_integer(t->build, -expr->integer);
-    bool has_coefficient = expr->count > 1 && (fxl_name_is(expr->name, "Mul") || fxl_name_is(expr->name, "Rational")) &&
-                           (expr->operands[0]->kind == FXL_EXPR_INTEGER || fxl_expr_is_call(expr->operands[0], "Rational"));
+    if (expr->kind == FXL_EXPR_INTEGER && expr->integer != INT64_MIN)
+        return fxl_expr_integer(t->build, -expr->integer);
+    bool has_coefficient =
+        expr->count > 1 && (fxl_name_is(expr->name, "Mul") || fxl_name_is(expr->name, "Rational")) &&
+        (expr->operands[0]->kind == FXL_EXPR_INTEGER || fxl_expr_is_call(expr->operands[0], "Rational"));
     if (!has_coefficient) return pair(t, "Mul", fxl_expr_integer(t->build, -1), expr);
-    const fxl_expr **factors = fxl_arena_copy(t->scratch, expr->operands, expr->count, sizeof(const fxl_expr *));
+    const fxl_expr **factors =
+        fxl_arena_copy(t->scratch, expr->operands, expr->count, sizeof(const fxl_expr *));
     if (!factors) return NULL;
     factors[0] = negate(t, factors[0]);
     return fxl_expr_call(t->build, fxl_name_text(expr->name), factors, expr->count);
@@ -47,7 +50,8 @@ static const fxl_expr *divide(translator *t, const fxl_expr *dividend, const fxl
     if (dividend->kind == FXL_EXPR_INTEGER) return pair(t, "Rational", dividend, divisor);
     bool has_coefficient = dividend->count > 1 && fxl_name_is(dividend->name, "Mul") &&
                            dividend->operands[0]->kind == FXL_EXPR_INTEGER;
-    if (!has_coefficient) return pair(t, "Mul", pair(t, "Rational", fxl_expr_integer(t->build, 1), divisor), dividend);
+    if (!has_coefficient)
+        return pair(t, "Mul", pair(t, "Rational", fxl_expr_integer(t->build, 1), divisor), dividend);
     return pair(t, "Mul", pair(t, "Rational", dividend->operands[0], divisor),
                 fxl_expr_call(t->build, FXL_TEXT("Mul"), dividend->operands + 1, dividend->count - 1));
 }
@@ -57,7 +61,8 @@ static bool is_operator(const fxl_py *syntax, const char *operators) {
 }
 
 /* A long chain is taken whole: one operand at a time would be quadratic. */
-static const fxl_expr *translate_chain(translator *t, const fxl_py *syntax, const char *operators, fxl_text head) {
+static const fxl_expr *translate_chain(translator *t, const fxl_py *syntax, const char *operators,
+                                       fxl_text head) {
     operands parts = {0};
     for (; is_operator(syntax, operators); syntax = syntax->first) {
         const fxl_expr *part = translate(t, syntax->first->next);
@@ -65,7 +70,8 @@ static const fxl_expr *translate_chain(translator *t, const fxl_py *syntax, cons
         if (!part || !FXL_PUSH(t->scratch, &parts, part)) return NULL;
     }
     const fxl_expr *first = translate(t, syntax);
-    return FXL_PUSH(t->scratch, &parts, first) ? fxl_expr_call(t->build, head, parts.items, parts.count) : NULL;
+    return FXL_PUSH(t->scratch, &parts, first) ? fxl_expr_call(t->build, head, parts.items, parts.count)
+                                               : NULL;
 }
 
 static const fxl_expr *translate_binary(translator *t, const fxl_py *syntax) {
@@ -95,7 +101,8 @@ static const fxl_expr *translate_named(translator *t, const fxl_py *call, bool i
         if (keyword->kind != FXL_PY_KEYWORD || keyword->first->kind > FXL_PY_NUMBER) return foreign(t);
     }
     if (!is_symbol) return atom(t, FXL_EXPR_LITERAL, name->text, call->source);
-    const char *end = last->source.data + last->source.length, *start = name->next ? name->next->source.data : end;
+    const char *end = last->source.data + last->source.length,
+               *start = name->next ? name->next->source.data : end;
     return atom(t, FXL_EXPR_SYMBOL, name->text, (fxl_text){start, (size_t)(end - start)});
 }
 
@@ -115,8 +122,10 @@ static const fxl_expr *translate_call(translator *t, const fxl_py *call) {
 }
 
 static const fxl_expr *translate_name(translator *t, fxl_text name) {
-    if (fxl_text_among(name, "true True")) return atom(t, FXL_EXPR_LITERAL, FXL_TEXT("True"), FXL_TEXT("true"));
-    if (fxl_text_among(name, "false False")) return atom(t, FXL_EXPR_LITERAL, FXL_TEXT("False"), FXL_TEXT("false"));
+    if (fxl_text_among(name, "true True"))
+        return atom(t, FXL_EXPR_LITERAL, FXL_TEXT("True"), FXL_TEXT("true"));
+    if (fxl_text_among(name, "false False"))
+        return atom(t, FXL_EXPR_LITERAL, FXL_TEXT("False"), FXL_TEXT("false"));
     bool is_constant = fxl_text_among(name, "oo zoo int_oo nan pi E");
     return atom(t, is_constant ? FXL_EXPR_LITERAL : FXL_EXPR_SYMBOL, name, FXL_TEXT(""));
 }
@@ -134,7 +143,8 @@ static const fxl_expr *translate(translator *t, const fxl_py *syntax) {
     case FXL_PY_UNARY:
         operand = translate(t, syntax->first);
         if (fxl_text_is(syntax->text, "-")) return negate(t, operand);
-        return fxl_text_is(syntax->text, "~") ? fxl_expr_call(t->build, FXL_TEXT("Not"), &operand, 1) : foreign(t);
+        return fxl_text_is(syntax->text, "~") ? fxl_expr_call(t->build, FXL_TEXT("Not"), &operand, 1)
+                                              : foreign(t);
     default: return foreign(t);
     }
 }

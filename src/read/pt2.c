@@ -54,8 +54,9 @@ static bool names_program(const fxl_model *model, const fxl_zip_entry *entry, fx
 static bool read_program(fxl_task *task, fxl_model *model, const fxl_zip_entry *entry, fxl_text name) {
     fxl_arena document = {0};
     fxl_text text;
-    bool read = fxl_zip_load(task, &document, model->archive, entry, &text) &&
-                (fxl_read_program_json(task, model, name, text) || fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name)));
+    bool read =
+        fxl_zip_load(task, &document, model->archive, entry, &text) &&
+        (fxl_read_program_json(task, model, name, text) || fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name)));
     fxl_arena_free(&document);
     return read;
 }
@@ -66,7 +67,8 @@ static bool read_pt2(fxl_task *task, const fxl_probe *probe, fxl_model *model) {
     bool is_compiled = false;
     fxl_text name;
     for (uint32_t i = 0; i < zip->entries.count; i++) {
-        if (names_program(model, &zip->entries.items[i], &name)) fxl_zip_prefetch(zip, &zip->entries.items[i]);
+        if (names_program(model, &zip->entries.items[i], &name))
+            fxl_zip_prefetch(zip, &zip->entries.items[i]);
         is_compiled |= name_within(model, &zip->entries.items[i], "data/aotinductor/").length > 0;
     }
     for (uint32_t i = 0; i < zip->entries.count; i++) {
@@ -79,7 +81,8 @@ static bool read_pt2(fxl_task *task, const fxl_probe *probe, fxl_model *model) {
     if (model->programs.count > 0) return true;
     model->format = "aotinductor";
     model->description = "AOTInductor package";
-    return is_compiled || fxl_fail(task, FXL_MALFORMED, "a .pt2 archive with no program: it has no models/*.json");
+    return is_compiled ||
+           fxl_fail(task, FXL_MALFORMED, "a .pt2 archive with no program: it has no models/*.json");
 }
 
 const fxl_reader fxl_pt2_reader = {"pt2", "torch.export archive", recognizes_pt2, read_pt2};

@@ -10,7 +10,8 @@ static const fxl_reader *const readers[] = {
 
 bool fxl_probe_contents(fxl_task *task, const fxl_probe *probe, fxl_text *contents) {
     *contents = probe->contents;
-    return contents->data || fxl_input_load(task, &task->scratch, &probe->input, 0, probe->input.size, contents);
+    return contents->data ||
+           fxl_input_load(task, &task->scratch, &probe->input, 0, probe->input.size, contents);
 }
 
 static bool start_probe(fxl_task *task, fxl_model *model, fxl_probe *probe) {
@@ -21,12 +22,14 @@ static bool start_probe(fxl_task *task, fxl_model *model, fxl_probe *probe) {
     if (size == head_size) probe->contents = probe->head;
     if (fxl_text_starts_with(probe->head, "\x1f\x8b")) {
         /* An archive is read again later, so what was inflated stays with the model. */
-        if (!fxl_gunzip(task, &model->arena, &model->input, &probe->contents)) return fxl_fail_at(task, "a gzip file");
+        if (!fxl_gunzip(task, &model->arena, &model->input, &probe->contents))
+            return fxl_fail_at(task, "a gzip file");
         size = probe->contents.length;
         model->input = probe->input = fxl_input_of(fxl_memory_source(probe->contents.data, (size_t)size));
         probe->head = fxl_text_slice(probe->contents, 0, size < HEAD_SIZE ? (size_t)size : HEAD_SIZE);
     }
-    if (!fxl_text_starts_with(probe->head, "PK\3\4") && !fxl_text_starts_with(probe->head, "PK\5\6")) return true;
+    if (!fxl_text_starts_with(probe->head, "PK\3\4") && !fxl_text_starts_with(probe->head, "PK\5\6"))
+        return true;
     fxl_zip *archive;
     FXL_TRY(archive = FXL_NEW(&model->arena, fxl_zip, 1));
     model->archive = probe->archive = archive;
@@ -36,7 +39,8 @@ static bool start_probe(fxl_task *task, fxl_model *model, fxl_probe *probe) {
 static bool link_programs(fxl_task *task, fxl_model *model) {
     for (uint32_t i = 0; i < model->programs.count; i++) {
         fxl_program *program = &model->programs.items[i];
-        if (!fxl_program_link(task, program)) return fxl_fail_at(task, "graph '%.200s'", fxl_name_chars(program->name));
+        if (!fxl_program_link(task, program))
+            return fxl_fail_at(task, "graph '%.200s'", fxl_name_chars(program->name));
     }
     return true;
 }
@@ -44,7 +48,8 @@ static bool link_programs(fxl_task *task, fxl_model *model) {
 bool fxl_read_model(fxl_task *task, fxl_model *model) {
     fxl_probe probe;
     FXL_TRY(start_probe(task, model, &probe));
-    fxl_error declined = {FXL_OK, "not a graph that fxlens reads: no .pt2, program JSON, FX pickle or FX text"};
+    fxl_error declined = {FXL_OK,
+                          "not a graph that fxlens reads: no .pt2, program JSON, FX pickle or FX text"};
     for (size_t i = 0; i < FXL_COUNT_OF(readers); i++) {
         if (!readers[i] || !readers[i]->recognizes(&probe)) continue;
         model->format = readers[i]->name;

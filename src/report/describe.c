@@ -36,6 +36,8 @@ void fxl_describe_value(fxl_describer *to, const fxl_value *value) {
         fxl_print_device(&to->printed, tensor->device);
         fxl_describe_printed(to, "device");
     }
-    if (fxl_layout_name(tensor->layout)) fxl_json_chars(fxl_json_key(json, "layout"), fxl_layout_name(tensor->layout));
-    if (!(tensor->lacks & FXL_TENSOR_LACKS_REQUIRES_GRAD)) fxl_json_bool(fxl_json_key(json, "requires_grad"), tensor->requires_grad);
+    if (fxl_layout_name(tensor->layout))
+        fxl_json_chars(fxl_json_key(json, "layout"), fxl_layout_name(tensor->layout));
+    if (!(tensor->lacks & FXL_TENSOR_LACKS_REQUIRES_GRAD))
+        fxl_json_bool(fxl_json_key(json, "requires_grad"), tensor->requires_grad);
 }

@@ -20,8 +20,8 @@ static inline void fxl_describe_printed(fxl_describer *to, const char *key) {
 }
 
 /* Members of an open object: `name`, `type` (`f32[2, s0]`) and, for a tensor, `dtype`, `sizes`, `strides`,
- * `storage_offset`, `device`, `layout` and `requires_grad`, as far as the file has them. A size is a number, or a
- * string when it is symbolic. */
+ * `storage_offset`, `device`, `layout` and `requires_grad`, as far as the file has them. A size is a number,
+ * or a string when it is symbolic. */
 void fxl_describe_value(fxl_describer *to, const fxl_value *value);
 
 /* Members of an open object: `inputs`, `outputs`, `call`, `ranges` and `guards`. Weights are left out of the

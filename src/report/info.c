@@ -65,15 +65,18 @@ static void describe_weights(fxl_json_writer *json, const fxl_program *program) 
 
 static void describe_versions(fxl_describer *to, const fxl_program *program) {
     fxl_json_writer *json = &to->json;
-    fxl_out_format(&to->printed, "%lld.%lld", (long long)program->schema_major, (long long)program->schema_minor);
+    fxl_out_format(&to->printed, "%lld.%lld", (long long)program->schema_major,
+                   (long long)program->schema_minor);
     fxl_describe_printed(to, "schema_version");
     fxl_json_open(fxl_json_key(json, "opset_version"), '{');
     for (uint32_t i = 0; i < program->opsets.count; i++) {
-        fxl_json_int(fxl_json_text_key(json, fxl_name_text(program->opsets.items[i].name)), program->opsets.items[i].version);
+        fxl_json_int(fxl_json_text_key(json, fxl_name_text(program->opsets.items[i].name)),
+                     program->opsets.items[i].version);
     }
     fxl_json_close(json, '}');
     fxl_name dialect = program->dialect;
-    fxl_json_names(fxl_json_key(json, "verifiers"), dialect ? &(fxl_names){&dialect, 1, 1} : &program->verifiers);
+    fxl_json_names(fxl_json_key(json, "verifiers"),
+                   dialect ? &(fxl_names){&dialect, 1, 1} : &program->verifiers);
 }
 
 static bool describe_program(fxl_task *task, fxl_describer *to, const fxl_program *program) {
@@ -89,7 +92,8 @@ static bool describe_program(fxl_task *task, fxl_describer *to, const fxl_progra
     }
     fxl_json_open(fxl_json_key(json, "metadata"), '{');
     for (uint32_t i = 0; i < program->metadata.count; i++) {
-        fxl_json_name(fxl_json_text_key(json, fxl_name_text(program->metadata.items[i].key)), program->metadata.items[i].text);
+        fxl_json_name(fxl_json_text_key(json, fxl_name_text(program->metadata.items[i].key)),
+                      program->metadata.items[i].text);
     }
     fxl_json_close(json, '}');
     fxl_json_close(json, '}');
@@ -124,7 +128,8 @@ static bool report_info(fxl_job *job) {
     fxl_json_chars(fxl_json_key(json, "description"), model->description);
     fxl_json_int(fxl_json_key(json, "bytes"), (int64_t)model->source.size);
     if (first && (first->torch_version || first->form == FXL_FORM_EXPORT)) {
-        fxl_out_format(&to.printed, "PyTorch %s", first->torch_version ? first->torch_version->text : "2.4 or older");
+        fxl_out_format(&to.printed, "PyTorch %s",
+                       first->torch_version ? first->torch_version->text : "2.4 or older");
         fxl_describe_printed(&to, "producer");
     }
     if (model->layout != FXL_ARCHIVE_NONE) {
@@ -132,7 +137,8 @@ static bool report_info(fxl_job *job) {
         describe_contents(json, model);
     }
     fxl_json_open(fxl_json_key(json, "graphs"), '[');
-    for (uint32_t i = 0; i < model->programs.count; i++) FXL_TRY(describe_program(&job->task, &to, &model->programs.items[i]));
+    for (uint32_t i = 0; i < model->programs.count; i++)
+        FXL_TRY(describe_program(&job->task, &to, &model->programs.items[i]));
     fxl_json_close(json, ']');
     fxl_json_close(json, '}');
     return true;

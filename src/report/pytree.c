@@ -24,7 +24,8 @@ static bool read_tree(void *context, fxl_json json) {
     while (fxl_json_next(&members)) {
         bool is_string = fxl_json_peek(members.value) == FXL_JSON_STRING;
         if (is_string && fxl_text_among(members.key, "type context")) {
-            FXL_TRY(fxl_json_get_string(members.value, members.key.data[0] == 't' ? &node->type : &node->context));
+            FXL_TRY(fxl_json_get_string(members.value,
+                                        members.key.data[0] == 't' ? &node->type : &node->context));
         } else if (fxl_text_is(members.key, "children_spec")) {
             FXL_TRY(fxl_json_enter(members.value, FXL_JSON_ARRAY, &children));
             while (fxl_json_next(&children)) {
@@ -43,7 +44,8 @@ static bool read_tree(void *context, fxl_json json) {
 static bool read_spec(void *context, fxl_json json) {
     fxl_json_items items;
     FXL_TRY(fxl_json_enter(json, FXL_JSON_ARRAY, &items));
-    while (fxl_json_next(&items)) FXL_TRY(items.count == 2 ? read_tree(context, items.value) : fxl_json_copy(items.value, NULL));
+    while (fxl_json_next(&items))
+        FXL_TRY(items.count == 2 ? read_tree(context, items.value) : fxl_json_copy(items.value, NULL));
     return !items.failed;
 }
 
@@ -59,7 +61,8 @@ static bool read_keys(void *context, fxl_json json) {
             FXL_TRY(items.count == 1 ? read_keys(keys, items.value) : fxl_json_copy(items.value, NULL));
             continue;
         }
-        FXL_TRY(type == FXL_JSON_STRING ? fxl_json_get_string(items.value, &key.text) : fxl_json_get_int(items.value, &key.integer));
+        FXL_TRY(type == FXL_JSON_STRING ? fxl_json_get_string(items.value, &key.text)
+                                        : fxl_json_get_int(items.value, &key.integer));
         FXL_TRY(FXL_PUSH(&json.reader->task->scratch, keys, key));
     }
     return !items.failed;
@@ -68,13 +71,16 @@ static bool read_keys(void *context, fxl_json json) {
 /* Leaves `keys` empty unless there is one for each child. */
 static bool find_keys(call_printer *p, const tree *node, fxl_args *keys) {
     fxl_text context = fxl_name_text(node->context);
-    if (fxl_text_starts_with(context, "[") && !fxl_json_read(p->task, &p->strings, context, read_keys, keys)) {
+    if (fxl_text_starts_with(context, "[") &&
+        !fxl_json_read(p->task, &p->strings, context, read_keys, keys)) {
         FXL_TRY(fxl_recover(p->task));
     }
     for (uint32_t i = 0; i < p->program->namedtuples.count; i++) {
         const fxl_namedtuple *type = &p->program->namedtuples.items[i];
-        for (uint32_t j = 0; fxl_name_compare(type->type, node->context) == 0 && j < type->field_names.count; j++) {
-            FXL_TRY(FXL_PUSH(&p->task->scratch, keys, (fxl_arg){.kind = FXL_ARG_STRING, .text = type->field_names.items[j]}));
+        for (uint32_t j = 0; fxl_name_compare(type->type, node->context) == 0 && j < type->field_names.count;
+             j++) {
+            FXL_TRY(FXL_PUSH(&p->task->scratch, keys,
+                             (fxl_arg){.kind = FXL_ARG_STRING, .text = type->field_names.items[j]}));
         }
     }
     if (keys->count != node->children.count) keys->count = 0;
@@ -84,7 +90,9 @@ static bool find_keys(call_printer *p, const tree *node, fxl_args *keys) {
 static void print_leaf(call_printer *p) {
     while (p->next_spec < p->specs->count) {
         const fxl_spec *spec = &p->specs->items[p->next_spec++];
-        if (spec->kind < FXL_SPEC_CONSTANT_INPUT ? spec->kind != FXL_SPEC_USER_INPUT : spec->kind > FXL_SPEC_LOSS_OUTPUT) continue;
+        if (spec->kind < FXL_SPEC_CONSTANT_INPUT ? spec->kind != FXL_SPEC_USER_INPUT
+                                                 : spec->kind > FXL_SPEC_LOSS_OUTPUT)
+            continue;
         fxl_print_arg(p->out, p->program, p->program->graphs.items, &spec->arg);
         return;
     }
@@ -107,7 +115,8 @@ static bool print_tree(call_printer *p, const tree *node) {
     fxl_out_char(p->out, brackets[0]);
     for (uint32_t i = 0; i < node->children.count; i++) {
         if (i) fxl_out_chars(p->out, ", ");
-        if (keys.count && !is_dict && keys.items[i].kind == FXL_ARG_STRING) keys.items[i].kind = FXL_ARG_OPAQUE;
+        if (keys.count && !is_dict && keys.items[i].kind == FXL_ARG_STRING)
+            keys.items[i].kind = FXL_ARG_OPAQUE;
         if (keys.count) fxl_print_arg(p->out, p->program, NULL, &keys.items[i]);
         if (keys.count) fxl_out_chars(p->out, is_dict ? ": " : "=");
         FXL_TRY(print_tree(p, &node->children.items[i]));
@@ -143,11 +152,13 @@ static bool print_call(call_printer *p, const fxl_call_signature *call) {
     fxl_out_char(p->out, '(');
     for (uint32_t i = 0; i < positional->children.count; i++) {
         if (i) fxl_out_chars(p->out, ", ");
-        FXL_TRY(print_parameter(p, names && i < names->count ? names->items[i] : NULL, &positional->children.items[i]));
+        FXL_TRY(print_parameter(p, names && i < names->count ? names->items[i] : NULL,
+                                &positional->children.items[i]));
     }
     for (uint32_t i = 0; i < keys.count; i++) {
         fxl_out_chars(p->out, i ? ", " : positional->children.count ? ", *, " : "*, ");
-        FXL_TRY(print_parameter(p, keys.items[i].kind == FXL_ARG_STRING ? keys.items[i].text : NULL, &keywords->children.items[i]));
+        FXL_TRY(print_parameter(p, keys.items[i].kind == FXL_ARG_STRING ? keys.items[i].text : NULL,
+                                &keywords->children.items[i]));
     }
     fxl_out_chars(p->out, ") -> ");
     p->specs = &p->program->output_specs;

@@ -4,8 +4,9 @@
 
 #include "ir/print.h"
 
-/* `(batch={'a': x, 'b': [y, z]}, *, extra) -> (add, mul)`: each leaf is the graph's input or output. `out` is in memory. It prints
- * nothing for a program without pytree specs, or with ones that cannot be read. False when memory runs out. */
+/* `(batch={'a': x, 'b': [y, z]}, *, extra) -> (add, mul)`: each leaf is the graph's input or output. `out` is
+ * in memory. It prints nothing for a program without pytree specs, or with ones that cannot be read. False
+ * when memory runs out. */
 bool fxl_print_call(fxl_task *task, fxl_out *out, const fxl_program *program);
 
 #endif

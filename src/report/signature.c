@@ -2,8 +2,8 @@
 #include "report/describe.h"
 #include "report/pytree.h"
 
-static void describe_port(fxl_describer *to, const fxl_program *program, const fxl_spec *spec, const fxl_arg *arg,
-                          uint32_t node) {
+static void describe_port(fxl_describer *to, const fxl_program *program, const fxl_spec *spec,
+                          const fxl_arg *arg, uint32_t node) {
     const fxl_graph *root = program->graphs.items;
     fxl_json_open(&to->json, '{');
     fxl_json_chars(fxl_json_key(&to->json, "kind"), fxl_spec_kind_name(spec->kind));
@@ -15,21 +15,24 @@ static void describe_port(fxl_describer *to, const fxl_program *program, const f
         fxl_print_arg(&to->printed, program, root, arg);
         fxl_describe_printed(to, "constant");
     }
-    if (spec->target && arg->kind == FXL_ARG_VALUE) fxl_json_name(fxl_json_key(&to->json, "target"), spec->target);
+    if (spec->target && arg->kind == FXL_ARG_VALUE)
+        fxl_json_name(fxl_json_key(&to->json, "target"), spec->target);
     if (spec->kind == FXL_SPEC_BUFFER) fxl_json_bool(fxl_json_key(&to->json, "persistent"), spec->persistent);
     fxl_json_int(fxl_json_key(&to->json, "node"), node);
     fxl_json_close(&to->json, '}');
 }
 
 static void describe_ports(fxl_describer *to, const fxl_program *program, bool with_weights) {
-    static const fxl_spec user_input = {.kind = FXL_SPEC_USER_INPUT}, user_output = {.kind = FXL_SPEC_USER_OUTPUT};
+    static const fxl_spec user_input = {.kind = FXL_SPEC_USER_INPUT},
+                          user_output = {.kind = FXL_SPEC_USER_OUTPUT};
     const fxl_graph *root = program->graphs.items;
     bool has_specs = program->form == FXL_FORM_EXPORT;
     fxl_json_open(fxl_json_key(&to->json, "inputs"), '[');
     for (uint32_t i = 0, input = 0; i < root->nodes.count; i++) {
         if (root->nodes.items[i].op != FXL_OP_PLACEHOLDER) continue;
         const fxl_spec *spec = has_specs ? &program->input_specs.items[input++] : &user_input;
-        if (with_weights || !fxl_spec_is_weight(spec)) describe_port(to, program, spec, root->nodes.items[i].outputs.items, i);
+        if (with_weights || !fxl_spec_is_weight(spec))
+            describe_port(to, program, spec, root->nodes.items[i].outputs.items, i);
     }
     fxl_json_close(&to->json, ']');
     const fxl_args *outputs = &fxl_graph_output(root)->args;
@@ -49,7 +52,8 @@ static void describe_bound(fxl_json_writer *json, const fxl_number *bound) {
     }
 }
 
-bool fxl_describe_signature(fxl_task *task, fxl_describer *to, const fxl_program *program, bool with_weights) {
+bool fxl_describe_signature(fxl_task *task, fxl_describer *to, const fxl_program *program,
+                            bool with_weights) {
     fxl_json_writer *json = &to->json;
     describe_ports(to, program, with_weights);
     FXL_TRY(fxl_print_call(task, &to->printed, program));

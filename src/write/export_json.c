@@ -100,7 +100,8 @@ static void encode_unknown_case(encoder *e, const fxl_arg *arg) {
     fxl_json_begin_value(e->json);
     for (uint32_t i = 0; i < arg->children.count; i++) {
         const fxl_arg *child = &arg->children.items[i];
-        fxl_out_name(e->json->out, child->kind == FXL_ARG_VALUE ? e->graph->values.items[child->value].name : child->text);
+        fxl_out_name(e->json->out,
+                     child->kind == FXL_ARG_VALUE ? e->graph->values.items[child->value].name : child->text);
     }
 }
 
@@ -112,7 +113,8 @@ static void encode_graph(encoder *e, uint32_t index) {
 }
 
 static void encode_argument(encoder *e, const fxl_schema_type *type, const fxl_arg *arg) {
-    bool is_union = type->kind == FXL_SCHEMA_EITHER || (type->kind == FXL_SCHEMA_ARGUMENT && !arg->schema_case);
+    bool is_union =
+        type->kind == FXL_SCHEMA_EITHER || (type->kind == FXL_SCHEMA_ARGUMENT && !arg->schema_case);
     if (is_union && arg->kind == FXL_ARG_UNKNOWN_CASE) {
         encode_unknown_case(e, arg);
         return;
@@ -125,7 +127,8 @@ static void encode_argument(encoder *e, const fxl_schema_type *type, const fxl_a
     case FXL_SCHEMA_EITHER: encode_case(e, &type->fields[arg->kind != FXL_ARG_VALUE], arg); break;
     case FXL_SCHEMA_CONSTANT: encode_constant(e->json, arg); break;
     case FXL_SCHEMA_COMPOUND:
-        encode(e, type->element, type->element->kind == FXL_SCHEMA_STRUCT ? (const void *)arg : &arg->children);
+        encode(e, type->element,
+               type->element->kind == FXL_SCHEMA_STRUCT ? (const void *)arg : &arg->children);
         break;
     case FXL_SCHEMA_COMPLEX_PART: encode_constant(e->json, &arg->children.items[type->variant]); break;
     case FXL_SCHEMA_GRAPH_NAME: fxl_json_name(e->json, e->program->graphs.items[arg->graph].name); break;
@@ -154,7 +157,8 @@ static bool list_table(encoder *e, fxl_value_kind kind, fxl_indices *listed) {
     for (uint32_t i = 0; i < graph->values.count; i++) {
         if (graph->values.items[i].kind == kind) FXL_TRY(FXL_PUSH(&e->scratch, listed, i));
     }
-    return FXL_SORT(&e->scratch, listed, e->program->in_torch_order ? order_by_name : order_by_definition, graph->values.items);
+    return FXL_SORT(&e->scratch, listed, e->program->in_torch_order ? order_by_name : order_by_definition,
+                    graph->values.items);
 }
 
 static bool encode_description(encoder *e, const fxl_schema_type *table, const fxl_value *value) {
@@ -162,7 +166,8 @@ static bool encode_description(encoder *e, const fxl_schema_type *table, const f
     FXL_TRY(place = fxl_map_at(&e->scratch, &e->rendered, (uint64_t)(uintptr_t)value->tensor + value->kind));
     if (*place == FXL_NONE) {
         fxl_out text = fxl_out_to_memory(&e->scratch);
-        encode(&(encoder){.json = &(fxl_json_writer){&text, false}}, table->element, (const void *)&value->tensor);
+        encode(&(encoder){.json = &(fxl_json_writer){&text, false}}, table->element,
+               (const void *)&value->tensor);
         FXL_TRY(text.status == FXL_OK && FXL_PUSH(&e->scratch, &e->renderings, fxl_out_contents(&text)));
         *place = e->renderings.count - 1;
     }

@@ -13,12 +13,20 @@ async function checkArchives(folder) {
       assert.equal(graph.nodes, facts.nodes, path);
       assert.deepEqual(graph.operators, facts.targets, path);
       const { inputs, outputs } = model.signature();
-      assert.deepEqual([inputs.length, outputs.length], [facts.input_kinds.length, facts.output_kinds.length], path);
-      assert.ok((await exportText(model, 'json')) === programText(path), `${path} is written back byte for byte`);
+      assert.deepEqual(
+        [inputs.length, outputs.length],
+        [facts.input_kinds.length, facts.output_kinds.length],
+        path,
+      );
+      assert.ok(
+        (await exportText(model, 'json')) === programText(path),
+        `${path} is written back byte for byte`,
+      );
     });
   }
 }
 
-test('every fixture has the counts of its facts, and its JSON survives', () => checkArchives(fixture('export')));
+test('every fixture has the counts of its facts, and its JSON survives', () =>
+  checkArchives(fixture('export')));
 
 test('so does every archive of the corpus', needsCorpus, () => checkArchives(corpus()));
