@@ -8,6 +8,7 @@ const commands = {
   info: () => import('./commands/info.js'),
   convert: () => import('./commands/convert.js'),
   canonicalize: () => import('./commands/canonicalize.js'),
+  embed: () => import('./commands/embed.js'),
 };
 
 /** @param {string[]} args @param {import('./command.js').Command} command */

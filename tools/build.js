@@ -4,6 +4,7 @@ import { chmodSync, copyFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { compile } from './compile.js';
+import { bundleApi, generateTypes } from './package.js';
 import { ToolError, installNodeModules, main, root } from './system.js';
 
 // One CommonJS file starts much sooner than a tree of ES modules.
@@ -41,10 +42,12 @@ await main(async () => {
   const full = compile(values.quick ? 'quick' : 'wasm');
   const readOnly = values.quick ? full : compile('embed');
   mkdirSync(join(root, 'dist'), { recursive: true });
-  if (!existsSync(join(full, 'fxlens.wasm'))) return;
   copyFileSync(join(full, 'fxlens.wasm'), join(root, 'dist/fxlens.wasm'));
   copyFileSync(join(readOnly, 'fxlens.wasm'), join(root, 'dist/fxlens-embed.wasm'));
-  if (existsSync(join(root, 'cli/main.js'))) await bundleCommand();
+  await bundleCommand();
   const web = new URL('bundle-web.js', import.meta.url);
   if (existsSync(web)) await (await import(web.href)).bundleWeb();
+  if (values.quick || !existsSync(web)) return;
+  await bundleApi();
+  generateTypes();
 });

@@ -59,4 +59,23 @@ export function openPath(input) {
 }
 
 /** @type {import('./formats.js').HostFormat[]} */
-export const hostFormats = [];
+export const hostFormats = [
+  {
+    name: 'html',
+    extensions: ['html', 'htm'],
+    mediaType: 'text/html',
+    description: 'The viewer and the graph in one page that works offline',
+    options: [
+      'program',
+      'module',
+      'depth',
+      'direction',
+      'theme',
+      'dropMeta',
+      'stackTraces',
+      'label',
+      'otherLabel',
+    ],
+    render: async (model, options) => (await import('./html.js')).renderHtml(model, options),
+  },
+];

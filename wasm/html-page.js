@@ -1,0 +1,92 @@
+// Graphs made fit to publish: the payload, the element's markup and the one-file page. It runs anywhere.
+
+/** @import { Model } from './model.js' */
+/** @import { Options } from './types.js' */
+
+/** The element's attributes that choose the first picture, which the SVG writer takes as well. */
+export const PICTURE_SETTINGS = ['module', 'depth', 'direction', 'theme'];
+
+// The page can reach no network, whatever a file's text may say.
+const POLICY =
+  "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval'; style-src 'unsafe-inline'; " +
+  'worker-src blob:; connect-src data: blob:; img-src data: blob:';
+
+/** @param {string} text */
+function escapeHtml(text) {
+  return text.replace(/[&<>"'\n\r{}]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** @param {string} name @param {Record<string, string>} attributes */
+export function startTag(name, attributes) {
+  const pairs = Object.entries(attributes).map(([key, value]) => ` ${key}="${escapeHtml(value)}"`);
+  return `<${name}${pairs.join('')}>`;
+}
+
+/**
+ * @param {Record<string, unknown>} options
+ * @param {string[]} names
+ * @returns {Record<string, string>} those of them that are set
+ */
+export function settingsOf(options, names) {
+  return Object.fromEntries(
+    names.flatMap((name) => (options[name] == null ? [] : [[name, `${options[name]}`]])),
+  );
+}
+
+/**
+ * One program's graph, gzipped: no weights, no sample inputs, no extra files, and no stack traces unless
+ * `stackTraces` is set.
+ * @param {Model} model
+ * @param {Options} options
+ * @returns {Promise<{ bytes: Uint8Array, extension: string }>}
+ */
+export async function graphPayload(model, { program, stackTraces, dropMeta = [], signal, onNotice }) {
+  const dropped = [dropMeta, stackTraces ? [] : 'stack_trace'].flat().map(String);
+  const graph = await model.export('json', { program, dropMeta: dropped, signal, onNotice });
+  const compressed = new Blob([graph]).stream().pipeThrough(new CompressionStream('gzip'));
+  return { bytes: new Uint8Array(await new Response(compressed).arrayBuffer()), extension: 'json.gz' };
+}
+
+/** @param {Uint8Array} bytes @param {string} mediaType */
+function dataUrl(bytes, mediaType) {
+  const CHUNK = 1 << 14;
+  let binary = '';
+  for (let at = 0; at < bytes.length; at += CHUNK)
+    binary += String.fromCharCode(...bytes.subarray(at, at + CHUNK));
+  return `data:${mediaType};base64,${btoa(binary)}`;
+}
+
+/**
+ * A page that works offline. With the option `other`, it shows the change from `model` to that one.
+ * @param {Model} model
+ * @param {string} script The text of dist/fxlens.js.
+ * @param {Options} options
+ */
+export async function htmlPage(model, script, options) {
+  const { other, program, label = 'model', otherLabel = 'other' } = options;
+  const settings = settingsOf(options, PICTURE_SETTINGS);
+  const picture = await model.export('svg', { ...settings, program, other });
+  const inline = async (/** @type {Model} */ each) =>
+    dataUrl((await graphPayload(each, options)).bytes, 'application/gzip');
+  const title = other ? `${label} → ${otherLabel}` : `${label}`;
+  const element = {
+    standalone: '',
+    height: '100dvh',
+    label: `${label}`,
+    ...settings,
+    src: await inline(model),
+    ...(other && { 'compare-label': `${otherLabel}`, compare: await inline(other) }),
+  };
+  return new TextEncoder().encode(`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<title>${escapeHtml(title)}</title>
+<link rel="icon" href="data:,">
+<style>body { margin: 0 } fx-lens > img { display: block; margin: auto; max-width: 100% }</style>
+${startTag('fx-lens', element)}${startTag('img', { alt: title, src: dataUrl(picture, 'image/svg+xml') })}</fx-lens>
+<script>${script}</script>
+</html>
+`);
+}
