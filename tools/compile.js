@@ -64,9 +64,16 @@ export function compile(name, targets = []) {
   }
   const jobs = String(availableParallelism());
   const only = targets.length > 0 ? ['--target', ...targets] : [];
-  run(cmake, ['--build', folder, '-j', jobs, ...only], {
-    env,
-    stdio: process.stderr.isTTY ? [0, 2, 2] : 'pipe',
-  });
+  try {
+    run(cmake, ['--build', folder, '-j', jobs, ...only], {
+      env,
+      stdio: process.stderr.isTTY ? [0, 2, 2] : 'pipe',
+    });
+  } catch (error) {
+    // Progress lines and whole command lines would bury the diagnostics.
+    throw new ToolError(
+      /** @type {Error} */ (error).message.replace(/^(\[\d+\/\d+\]|-- |: &&|ccache ).*\n/gm, ''),
+    );
+  }
   return folder;
 }
