@@ -1,0 +1,41 @@
+// The file as a whole.
+import { fill, h } from '../dom.js';
+import { capitalized, formatBytes, formatCount } from '../format.js';
+import { code, facts, section, stack } from './parts.js';
+
+/** @type {import('./side-panel.js').Tab} */
+export async function modelTab(viewer, sheet) {
+  /** @type {import('../../wasm/types.js').Info} */
+  const { description, producer, bytes, graphs, contents = [] } = await viewer.model.report('info');
+  const graph = graphs.find(({ name }) => name === viewer.program) ?? graphs[0];
+  const opsets = Object.entries(graph.opset_version ?? {}).map((opset) => opset.join(' '));
+  /** @type {(name: string, amount: string) => HTMLElement} */
+  const row = (name, amount) =>
+    h('div', { class: 'spread' }, code(name), h('span', { class: 'muted' }, amount));
+  fill(
+    sheet,
+    section(
+      'File',
+      facts([
+        ['Format', capitalized(description)],
+        ['Producer', producer],
+        ['Size', formatBytes(bytes)],
+        ['Schema', graph.schema_version],
+        ['Operator sets', opsets.join(', ')],
+        ['Dialect', graph.verifiers?.join(', ')],
+        ['Subgraphs', graph.subgraphs > 0 && formatCount(graph.subgraphs)],
+        ...Object.entries(graph.metadata).map(
+          ([key, text]) => /** @type {[string, Node | null]} */ ([key, code(text)]),
+        ),
+      ]),
+    ),
+    section(
+      'Operators',
+      stack(Object.entries(graph.operators), ([target, count]) => row(target, formatCount(count))),
+    ),
+    section(
+      'Contents',
+      stack(contents, (entry) => row(entry.name, formatBytes(entry.bytes))),
+    ),
+  );
+}

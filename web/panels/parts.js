@@ -1,0 +1,95 @@
+// What the panels are made of.
+import { h } from '../dom.js';
+import { formatCount } from '../format.js';
+
+/** @typedef {import('../dom.js').Child} Child */
+/** @typedef {import('../dom.js').Leaf} Leaf */
+
+const LONGEST_TEXT = 2000;
+const FIRST_ROWS = 40;
+const MORE_ROWS = 400;
+
+/**
+ * @param {string} label
+ * @param {() => unknown} click
+ */
+export const link = (label, click) => h('button', { class: 'link', click }, label);
+
+/**
+ * @param {string} label
+ * @param {() => unknown} click
+ */
+export const button = (label, click) => h('button', { class: 'button', click }, label);
+
+/**
+ * @param {string | number | null | undefined} text
+ * @returns {HTMLElement | null}
+ */
+export function code(text) {
+  if (text == null || text === '') return null;
+  const whole = String(text);
+  if (whole.length <= LONGEST_TEXT) return h('code', {}, whole);
+  const element = h('code', {}, `${whole.slice(0, LONGEST_TEXT)}… `);
+  element.append(link('Show all', () => element.replaceChildren(whole)));
+  return element;
+}
+
+/**
+ * @param {string} title
+ * @param {(Leaf)[]} content
+ * @returns {HTMLElement | false} nothing if there is no content
+ */
+export const section = (title, ...content) =>
+  content.some(Boolean) && h('div', {}, h('h3', {}, title), content);
+
+/**
+ * @param {[name: string, value: Leaf][]} rows those without a value are left out
+ * @returns {HTMLElement | false}
+ */
+export function facts(rows) {
+  const known = rows.filter(([, value]) => value || value === 0);
+  return (
+    known.length > 0 &&
+    h(
+      'dl',
+      { class: 'facts' },
+      known.map(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]),
+    )
+  );
+}
+
+/**
+ * Puts the first of many items into `list`, and more on request.
+ * @template T
+ * @param {HTMLElement} list
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} render
+ * @param {HTMLElement} [around] what holds `list`
+ * @returns {HTMLElement | false}
+ */
+export function paged(list, items, render, around = list) {
+  let shown = 0;
+  const showMore = (count = MORE_ROWS) => {
+    list.append(...items.slice(shown, (shown += count)).map(render));
+    more.textContent = `Show more (${formatCount(items.length - shown)} left)`;
+    if (shown >= items.length) more.remove();
+  };
+  const more = link('', () => showMore());
+  const whole = h('div', { class: 'stack' }, around, more);
+  showMore(FIRST_ROWS);
+  return items.length > 0 && whole;
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} render
+ */
+export const stack = (items, render) => paged(h('div', { class: 'stack' }), items, render);
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} render
+ */
+export const links = (items, render) => paged(h('div', { class: 'links' }), items, render);

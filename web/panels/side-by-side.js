@@ -1,0 +1,44 @@
+import { h } from '../dom.js';
+import { code } from './parts.js';
+
+/** @typedef {import('./node.js').NodeReport} NodeReport */
+
+/** @param {NodeReport} node */
+function fieldsOf(node) {
+  /** @type {Map<string, string | null>} */
+  const fields = new Map([['target', node.target]]);
+  node.arguments.forEach(({ name, text }, index) => fields.set(name ?? `${index}`, text));
+  node.inputs.forEach(({ type }, index) => fields.set(`input ${index}`, type));
+  node.outputs.forEach(({ type }, index) => fields.set(`output ${index}`, type));
+  return fields;
+}
+
+/**
+ * @param {NodeReport} before
+ * @param {NodeReport} after
+ */
+export function sideBySide(before, after) {
+  const [old, now] = [fieldsOf(before), fieldsOf(after)];
+  // Values may have other names in the two models, and that is no change.
+  const renamed = new Map(before.inputs.map(({ name }, index) => [name, after.inputs[index]?.name]));
+  const row = (/** @type {string} */ name) => {
+    const differs =
+      old.get(name)?.replace(/\w+/g, (word) => renamed.get(word) ?? word) !== (now.get(name) ?? undefined);
+    const cells = [
+      h('td', { class: differs && 'removed' }, code(old.get(name))),
+      h('td', { class: differs && 'added' }, code(now.get(name))),
+    ];
+    return h('tr', {}, h('th', { scope: 'row' }, name), cells);
+  };
+  const heading = h(
+    'tr',
+    {},
+    ['Field', 'Old', 'New'].map((title) => h('th', { scope: 'col' }, title)),
+  );
+  return h(
+    'table',
+    { class: 'sides' },
+    h('thead', {}, heading),
+    h('tbody', {}, [...new Set([...old.keys(), ...now.keys()])].map(row)),
+  );
+}
