@@ -1,16 +1,17 @@
 #include "codec/pickle.h"
 
 #include "base/map.h"
+#include "codec/pickle_idioms.h"
 #include "codec/pickle_literals.h"
 #include "codec/pickle_opcodes.h"
 
-enum { MAX_GLOBAL_BYTES = 500, SMALL_INT_COUNT = 256, HIGHEST_PROTOCOL = 5 };
+enum { SMALL_INT_COUNT = 256, HIGHEST_PROTOCOL = 5 };
 
 typedef fxl_pickle_object object;
 
 typedef struct decoder {
     fxl_task *task;
-    fxl_arena *arena;
+    fxl_pickle_heap heap;
     fxl_arena temporary;
     fxl_pickle *pickle;
     const uint8_t *at, *end;
@@ -53,12 +54,6 @@ static bool take_line(decoder *d, fxl_text *line) {
     return true;
 }
 
-static inline object *make(decoder *d, fxl_pickle_kind kind) {
-    object *made = fxl_arena_uninitialized(d->arena, sizeof *made);
-    if (made) *made = (object){.kind = kind, .id = d->pickle->object_count++, .items = {0}, .call = NULL};
-    return made;
-}
-
 static inline bool push(decoder *d, object *pushed) {
     return pushed && FXL_PUSH(&d->temporary, &d->stack, pushed);
 }
@@ -80,7 +75,7 @@ static inline bool unmark(decoder *d, uint32_t *count) {
 }
 
 static inline bool push_shared(decoder *d, object **shared, fxl_pickle_kind kind, int64_t value) {
-    if (!*shared && (*shared = make(d, kind))) (*shared)->integer = value;
+    if (!*shared && (*shared = fxl_pickle_make(&d->heap, kind))) (*shared)->integer = value;
     return push(d, *shared);
 }
 
@@ -91,13 +86,13 @@ static inline bool push_int(decoder *d, int64_t value) {
 }
 
 static bool push_float(decoder *d, double value) {
-    FXL_TRY(push(d, make(d, FXL_PICKLE_FLOAT)));
+    FXL_TRY(push(d, fxl_pickle_make(&d->heap, FXL_PICKLE_FLOAT)));
     top(d)->real = value;
     return true;
 }
 
 static inline bool push_text(decoder *d, fxl_pickle_kind kind, fxl_text text) {
-    FXL_TRY(push(d, make(d, kind)));
+    FXL_TRY(push(d, fxl_pickle_make(&d->heap, kind)));
     top(d)->text = text;
     return true;
 }
@@ -118,7 +113,7 @@ static bool push_long(decoder *d, size_t width) {
     fxl_text bytes, digits;
     FXL_TRY(take_counted(d, width, &bytes));
     if (bytes.length > sizeof(int64_t)) {
-        return fxl_pickle_long_to_digits(d->task, d->arena, bytes, &digits) && push_digits(d, digits);
+        return fxl_pickle_long_to_digits(d->task, d->heap.arena, bytes, &digits) && push_digits(d, digits);
     }
     uint64_t bits = bytes.length && (bytes.data[bytes.length - 1] & 0x80) ? UINT64_MAX : 0;
     for (size_t i = bytes.length; i-- > 0;) bits = bits << 8 | (uint8_t)bytes.data[i];
@@ -130,9 +125,9 @@ static inline bool move_items(decoder *d, object *container, uint32_t count) {
     fxl_pickle_items *items = &container->items;
     if (!count) return true;
     if (items->count) {
-        FXL_TRY(FXL_RESERVE(d->arena, items, count));
+        FXL_TRY(FXL_RESERVE(d->heap.arena, items, count));
     } else {
-        FXL_TRY(items->items = fxl_arena_uninitialized(d->arena, count * sizeof(fxl_pickled)));
+        FXL_TRY(items->items = fxl_arena_uninitialized(d->heap.arena, count * sizeof(fxl_pickled)));
         items->capacity = count;
     }
     d->stack.count -= count;
@@ -142,7 +137,7 @@ static inline bool move_items(decoder *d, object *container, uint32_t count) {
 
 static inline bool collect(decoder *d, fxl_pickle_kind kind, uint32_t count) {
     if (kind == FXL_PICKLE_DICT && count % 2) return fail(d, "a key has no value");
-    object *container = make(d, kind);
+    object *container = fxl_pickle_make(&d->heap, kind);
     return container && holds(d, count) && move_items(d, container, count) && push(d, container);
 }
 
@@ -162,24 +157,17 @@ static inline bool extend(decoder *d, fxl_pickle_kind kind, uint32_t count) {
 }
 
 static bool push_global(decoder *d, fxl_text module, fxl_text name) {
-    if (module.length + name.length > MAX_GLOBAL_BYTES) {
-        return fxl_fail(d->task, FXL_TOO_LARGE, "a global's name is longer than %d bytes", MAX_GLOBAL_BYTES);
+    if (module.length + name.length > FXL_PICKLE_MAX_GLOBAL_BYTES) {
+        return fxl_fail(d->task, FXL_TOO_LARGE, "a global's name is longer than %d bytes",
+                        FXL_PICKLE_MAX_GLOBAL_BYTES);
     }
     if (d->pickle->protocol < 3) fxl_pickle_modernize(&module, &name);
-    size_t length = module.length + 1 + name.length;
-    char *spelling = fxl_arena_uninitialized(d->arena, length);
-    FXL_TRY(spelling);
-    memcpy(spelling, module.data, module.length);
-    spelling[module.length] = '.';
-    memcpy(spelling + module.length + 1, name.data, name.length);
-    FXL_TRY(push_text(d, FXL_PICKLE_GLOBAL, (fxl_text){spelling, length}));
-    top(d)->module_length = (uint16_t)module.length;
-
+    FXL_TRY(push(d, fxl_pickle_make_global(&d->heap, module, name)));
     fxl_text_slot *slot = fxl_text_map_at(&d->temporary, &d->globals, top(d)->text);
     FXL_TRY(slot);
     if (slot->value) return true;
     slot->value = top(d);
-    return FXL_PUSH(d->arena, &d->pickle->globals, top(d));
+    return FXL_PUSH(d->heap.arena, &d->pickle->globals, top(d));
 }
 
 static bool push_global_from_lines(decoder *d) {
@@ -189,10 +177,8 @@ static bool push_global_from_lines(decoder *d) {
 
 static inline bool push_call(decoder *d, fxl_pickle_call call) {
     if (call.args->kind != FXL_PICKLE_TUPLE) return fail(d, "the arguments of a call are no tuple");
-    FXL_TRY(push(d, make(d, FXL_PICKLE_CALL)));
-    FXL_TRY(top(d)->call = fxl_arena_uninitialized(d->arena, sizeof call));
-    *top(d)->call = call;
-    return true;
+    bool idiom = fxl_pickle_may_be_idiom(call);
+    return push(d, idiom ? fxl_pickle_make_idiom(&d->heap, call) : fxl_pickle_make_call(&d->heap, call));
 }
 
 /* The stack ends with the callee and then its arguments. */
@@ -238,7 +224,7 @@ static bool run_with_line(decoder *d, uint8_t opcode) {
         return fxl_pickle_parse_float(line, &real) ? push_float(d, real) : fail(d, "a float is malformed");
     case FXL_OPCODE_STRING:
     case FXL_OPCODE_UNICODE:
-        FXL_TRY(fxl_pickle_unescape(d->task, d->arena, opcode == FXL_OPCODE_STRING, &line));
+        FXL_TRY(fxl_pickle_unescape(d->task, d->heap.arena, opcode == FXL_OPCODE_STRING, &line));
         return push_text(d, FXL_PICKLE_STRING, line);
     case FXL_OPCODE_PERSID:
         return push_text(d, FXL_PICKLE_STRING, line) && collect(d, FXL_PICKLE_PERSISTENT, 1);
@@ -378,15 +364,23 @@ static bool run_until_stop(decoder *d, const uint8_t **last_opcode) {
     }
 }
 
-bool fxl_pickle_decode(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pickle *pickle) {
+bool fxl_pickle_decode_next(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pickle *pickle) {
     const uint8_t *start = (const uint8_t *)bytes.data, *last_opcode;
-    decoder d = {task, arena, {0}, pickle, start, start + bytes.length, bytes.length};
-    *pickle = (fxl_pickle){0};
+    decoder d = {task,        {arena, pickle->object_count}, {0},
+                 pickle,      start + pickle->length,        start + bytes.length,
+                 bytes.length};
+    pickle->protocol = 0;
     bool decoded = run_until_stop(&d, &last_opcode);
     if (decoded) pickle->root = top(&d);
+    pickle->object_count = d.heap.object_count;
     pickle->length = (size_t)(d.at - start);
     fxl_arena_free(&d.temporary);
     return decoded || fxl_fail_at(task, "byte %zu of the pickle", (size_t)(last_opcode - start));
+}
+
+bool fxl_pickle_decode(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pickle *pickle) {
+    *pickle = (fxl_pickle){0};
+    return fxl_pickle_decode_next(task, arena, bytes, pickle);
 }
 
 fxl_pickled fxl_pickle_get(fxl_pickled mapping, const char *key) {

@@ -41,6 +41,7 @@ typedef struct fxl_pickle_call {
 
 typedef struct fxl_pickle_object {
     uint8_t kind;
+    uint8_t idiom;          /* The decoder's own. */
     uint16_t module_length; /* Of a global's text. */
     uint32_t id;            /* Dense within its pickle, for side tables. */
     union {
@@ -64,6 +65,16 @@ typedef struct fxl_pickle {
 
 /* The objects are in `arena`, and borrow from `bytes`. */
 bool fxl_pickle_decode(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pickle *pickle);
+
+/* Goes on to the pickle that follows in the same bytes. Ids continue, and its globals are appended. */
+bool fxl_pickle_decode_next(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pickle *pickle);
+
+/* `Linear`, of `torch.nn.Linear`. */
+static inline fxl_text fxl_pickle_last_name(fxl_text dotted) {
+    size_t start = dotted.length;
+    while (start && dotted.data[start - 1] != '.') start--;
+    return fxl_text_from(dotted, start);
+}
 
 static inline bool fxl_pickle_is(fxl_pickled object, fxl_pickle_kind kind) {
     return object && object->kind == kind;

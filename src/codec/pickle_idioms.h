@@ -1,0 +1,40 @@
+/* The same object is pickled in several ways: protocols before 4 reach a nested name through getattr, and
+ * dill has helpers of its own. The decoder reduces them all to what protocol 4 writes. */
+#ifndef FXL_CODEC_PICKLE_IDIOMS_H
+#define FXL_CODEC_PICKLE_IDIOMS_H
+
+#include "codec/pickle.h"
+
+enum { FXL_PICKLE_MAX_GLOBAL_BYTES = 500 };
+
+/* Where new objects go. */
+typedef struct fxl_pickle_heap {
+    fxl_arena *arena;
+    uint32_t object_count;
+} fxl_pickle_heap;
+
+/* Each returns NULL when memory runs out. */
+static inline fxl_pickle_object *fxl_pickle_make(fxl_pickle_heap *heap, fxl_pickle_kind kind) {
+    fxl_pickle_object *made = fxl_arena_uninitialized(heap->arena, sizeof *made);
+    if (made)
+        *made = (fxl_pickle_object){.kind = kind, .id = heap->object_count++, .items = {0}, .call = NULL};
+    return made;
+}
+
+static inline fxl_pickle_object *fxl_pickle_make_call(fxl_pickle_heap *heap, fxl_pickle_call call) {
+    fxl_pickle_object *made = fxl_pickle_make(heap, FXL_PICKLE_CALL);
+    if (!made || !(made->call = fxl_arena_uninitialized(heap->arena, sizeof call))) return NULL;
+    *made->call = call;
+    return made;
+}
+
+fxl_pickle_object *fxl_pickle_make_global(fxl_pickle_heap *heap, fxl_text module, fxl_text name);
+
+/* What the call stands for, or else the call itself. */
+fxl_pickle_object *fxl_pickle_make_idiom(fxl_pickle_heap *heap, fxl_pickle_call call);
+
+static inline bool fxl_pickle_may_be_idiom(fxl_pickle_call call) {
+    return call.callee->idiom || call.callee->kind == FXL_PICKLE_CALL;
+}
+
+#endif
