@@ -5,6 +5,7 @@ import { print, reportError } from './terminal.js';
 
 /** Loaded on demand, since start-up is most of a small job. @type {import('./command.js').CommandTable} */
 const commands = {
+  view: () => import('./commands/view.js'),
   info: () => import('./commands/info.js'),
   convert: () => import('./commands/convert.js'),
   canonicalize: () => import('./commands/canonicalize.js'),

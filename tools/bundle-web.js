@@ -18,40 +18,44 @@ async function bundle(options) {
 }
 
 /**
- * @param {Record<string, unknown>} values
- * @returns {import('esbuild').Plugin} one that puts them in place of web/inlined.js
+ * @param {string} outfile
+ * @param {'iife' | 'esm'} format
+ * @param {string} wasm its path
  */
-function inlining(values) {
-  const contents = Object.entries(values).map(
-    ([name, value]) => `export const ${name} = ${JSON.stringify(value)};`,
-  );
-  return {
-    name: 'inlined',
-    setup: (build) =>
-      build.onLoad({ filter: /web[\\/]inlined\.js$/ }, () => ({ contents: contents.join('\n') })),
-  };
+async function bundleElement(outfile, format, wasm) {
+  const isFull = wasm === 'dist/fxlens.wasm';
+  const define = { 'import.meta.url': '""' };
+  const [workerSource, css] = await Promise.all([
+    bundle({ entryPoints: ['web/worker/worker.js'], write: false, define }),
+    bundle({ entryPoints: ['web/styles/index.css'], write: false }),
+  ]);
+  const contents = `
+    export const workerSource = ${JSON.stringify(workerSource)};
+    export const css = ${JSON.stringify(css)};
+    export const packedWasm = "${packedWasm(wasm)}";
+    export const ownSource = ${isFull ? '() => `(${fxlensBundle})();`' : 'undefined'};`;
+  await bundle({
+    entryPoints: ['web/element.js'],
+    outfile,
+    format,
+    define,
+    plugins: [
+      {
+        name: 'inlined',
+        setup: (build) => build.onLoad({ filter: /web[\\/]inlined\.js$/ }, () => ({ contents })),
+      },
+    ],
+    // As a named function the script can give its own text to the HTML export, even from file://.
+    ...(isFull && { banner: { js: '(function fxlensBundle(){' }, footer: { js: '})();' } }),
+  });
 }
 
 export async function bundleWeb() {
-  const [workerSource, css] = await Promise.all([
-    bundle({ entryPoints: ['web/worker/worker.js'], write: false, define: { 'import.meta.url': '""' } }),
-    bundle({ entryPoints: ['web/styles/index.css'], write: false }),
-  ]);
-  /** @type {(outfile: string, format: 'iife' | 'esm', wasm: string) => Promise<unknown>} */
-  const element = (outfile, format, wasm) =>
-    bundle({
-      entryPoints: ['web/element.js'],
-      outfile,
-      format,
-      plugins: [inlining({ workerSource, css, packedWasm: wasm })],
-    });
-  const readOnly = packedWasm('dist/fxlens-embed.wasm');
   await Promise.all([
-    element('dist/fxlens.js', 'iife', readOnly),
-    element('dist/element.js', 'esm', readOnly),
-    element('dist/fxlens-full.js', 'iife', packedWasm('dist/fxlens.wasm')),
+    bundleElement('dist/fxlens.js', 'iife', 'dist/fxlens-embed.wasm'),
+    bundleElement('dist/element.js', 'esm', 'dist/fxlens-embed.wasm'),
+    bundleElement('dist/fxlens-full.js', 'iife', 'dist/fxlens.wasm'),
   ]);
-
   const page = join(root, 'dist/viewer');
   rmSync(page, { recursive: true, force: true });
   cpSync(join(root, 'web/page'), page, { recursive: true });

@@ -2,6 +2,7 @@
 import { renderPng } from '../canvas/png.js';
 import { download, fill, h } from '../dom.js';
 import { capitalized } from '../format.js';
+import { ownSource } from '../inlined.js';
 import { call } from '../worker/connection.js';
 import { optionFields } from './export-options.js';
 import { checkbox, field, menuButton } from './fields.js';
@@ -25,6 +26,18 @@ const PNG = {
   description: 'The picture as it is now',
   options: [],
   render: ({ stage: { scene, ink } }) => renderPng(/** @type {any} */ (scene), /** @type {any} */ (ink)),
+};
+
+/** @type {Format} */
+const HTML = {
+  name: 'html',
+  extensions: ['html'],
+  description: 'This viewer and the graph in one file',
+  options: ['program', 'depth', 'direction', 'stackTraces'],
+  render({ loaded, library }, options, watch) {
+    const labels = { label: library.entry.label, otherLabel: library.compared?.label };
+    return call('html', [loaded?.model.handle, ownSource?.(), { ...options, ...labels }], watch);
+  },
 };
 
 /**
@@ -89,7 +102,11 @@ function formatList(viewer, menu) {
       h('b', {}, format.name),
       h('span', { class: 'small' }, capitalized(format.description)),
     );
-  viewer.attempt(call('formats', []).then((formats) => fill(list, [PNG, ...formats].map(item))));
+  viewer.attempt(
+    call('formats', []).then((formats) =>
+      fill(list, [...formats, PNG, ...(ownSource ? [HTML] : [])].map(item)),
+    ),
+  );
   const setCanonical = (/** @type {boolean} */ isCanonical) => {
     library.isCanonical = isCanonical;
     viewer.load({ program: viewer.program });

@@ -1,5 +1,7 @@
 // The core's side of the connection: it holds models and views under the handles that the page chooses.
+import { htmlPage } from '../../wasm/html-page.js';
 import { formats, load, useWasm } from '../../wasm/index.js';
+import { unpackWasm } from '../../wasm/unpack.js';
 
 /** @typedef {{signal: AbortSignal, onProgress: (fraction: number) => void, onNotice: (message: string) => void}} Call */
 /** @typedef {Record<string, any>} Options */
@@ -17,11 +19,7 @@ let started;
 
 /** @param {string} packed the WASM, gzipped, in base64 */
 async function start(packed) {
-  const text = atob(packed);
-  const gzipped = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) gzipped[i] = text.charCodeAt(i);
-  const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
-  useWasm(await WebAssembly.compile(await new Response(stream).arrayBuffer()));
+  useWasm(await unpackWasm(packed));
   await formats();
 }
 
@@ -65,6 +63,10 @@ const methods = {
     };
     await held(handle).exportTo(format, write, { ...withOther(options), ...call });
     return new Blob([...blobs, ...chunks]);
+  },
+
+  async html(call, handle, script, options) {
+    return new Blob([await htmlPage(held(handle), script, { ...withOther(options), ...call })]);
   },
 
   view(_call, handle, model, options) {
