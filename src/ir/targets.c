@@ -92,6 +92,28 @@ void fxl_print_target(fxl_out *out, fxl_name target) {
     fxl_out_text(out, text);
 }
 
+void fxl_print_entangle_target(fxl_out *out, fxl_name target) {
+    fxl_text text = fxl_name_text(target);
+    fxl_text name = fxl_target_operator(target);
+    if (!name.length) name = after(text, "math.");
+    if (!name.length) name = after(text, "builtins.");
+    if (name.length) {
+        fxl_out_chars(out, "<built-in function ");
+        fxl_out_text(out, name);
+        fxl_out_char(out, '>');
+        return;
+    }
+    name = after(text, "torch.ops.higher_order.");
+    if (!name.length) name = after(text, "torch.ops.");
+    fxl_out_text(out, name.length ? name : text);
+}
+
+bool fxl_is_builtin_function(fxl_text name) {
+    return fxl_text_among(
+        name, "abs all any bool complex dict divmod float getattr hasattr int isinstance iter len "
+              "list max min next pow print range round setattr slice sorted str sum tuple zip");
+}
+
 fxl_text fxl_target_stem(fxl_name target) {
     fxl_text text = fxl_name_text(target);
     fxl_text qualified = after(text, "torch.ops.");

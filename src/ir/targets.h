@@ -11,6 +11,12 @@ fxl_text fxl_target_operator(fxl_name target);
 /* A call_function's target as the export schema spells it. */
 void fxl_print_target(fxl_out *out, fxl_name target);
 
+/* A call_function's target as Python's `str` spells it, and so Entangle. */
+void fxl_print_entangle_target(fxl_out *out, fxl_name target);
+
+/* Whether generated code calls this function by its bare name, as it does `len`. */
+bool fxl_is_builtin_function(fxl_text name);
+
 /* What FX names a call after: `mul` for `torch.ops.aten.mul.Tensor`. */
 fxl_text fxl_target_stem(fxl_name target);
 

@@ -135,5 +135,7 @@ bool fxl_to_export_form(fxl_task *task, fxl_model *model, fxl_program *program, 
             FXL_TRY(export_node(&e, graph, &graph->nodes.items[i]));
     }
     program->form = FXL_FORM_EXPORT;
-    return state_release(&e) && (!e.strict || fxl_complete_metadata(&e)) && fxl_program_link(task, program);
+    program->schema_major = 0;
+    if (e.strict) FXL_TRY(state_release(&e) && fxl_complete_metadata(&e));
+    return fxl_program_link(task, program);
 }
