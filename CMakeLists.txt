@@ -38,25 +38,19 @@ target_compile_options(fxlens_settings INTERFACE -Wall -Wextra -Wshadow -Wvla -W
                        -Wno-missing-field-initializers -Wno-overlength-strings $<$<BOOL:${FXLENS_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB bridge_sources CONFIGURE_DEPENDS wasm/*.c)
 file(GLOB test_sources CONFIGURE_DEPENDS tests/native/*.c)
-if(NOT core_sources)
-  return()
-endif()
 add_library(fxlens_core OBJECT ${core_sources})
 target_link_libraries(fxlens_core PUBLIC fxlens_settings fxlens_libraries)
 
 if(EMSCRIPTEN)
-  if(bridge_sources)
-    add_executable(fxlens_wasm ${bridge_sources})
-    target_link_libraries(fxlens_wasm PRIVATE fxlens_core fxlens_libraries)
-    set_target_properties(fxlens_wasm PROPERTIES OUTPUT_NAME fxlens SUFFIX .wasm)
-    # No JavaScript glue: wasm/ instantiates the module and supplies its imports.
-    target_link_options(fxlens_wasm PRIVATE
-      --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sAUTO_NATIVE_LIBRARIES=0 -sSUPPORT_LONGJMP=0 -sWASM_BIGINT
-      -sALLOW_MEMORY_GROWTH -sINITIAL_HEAP=1MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
-      -msimd128 -mbulk-memory $<IF:$<CONFIG:Release,MinSizeRel>,-flto,--profiling-funcs>)
-  endif()
+  add_executable(fxlens_wasm wasm/bridge.c)
+  target_link_libraries(fxlens_wasm PRIVATE fxlens_core fxlens_libraries)
+  set_target_properties(fxlens_wasm PROPERTIES OUTPUT_NAME fxlens SUFFIX .wasm)
+  # No JavaScript glue: wasm/ instantiates the module and supplies its imports.
+  target_link_options(fxlens_wasm PRIVATE
+    --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sAUTO_NATIVE_LIBRARIES=0 -sSUPPORT_LONGJMP=0 -sWASM_BIGINT
+    -sALLOW_MEMORY_GROWTH -sINITIAL_HEAP=1MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
+    -msimd128 -mbulk-memory $<IF:$<CONFIG:Release,MinSizeRel>,-flto,--profiling-funcs>)
   return()
 endif()
 

@@ -1,8 +1,9 @@
 // Builds dist/, or with --native or --sanitize the core and the programs of tests/native/.
 // --quick builds dist/ with little optimization, for the edit-test loop.
-import { chmodSync, copyFileSync, existsSync, mkdirSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { bundleWeb } from './bundle-web.js';
 import { compile } from './compile.js';
 import { bundleApi, generateTypes } from './package.js';
 import { ToolError, installNodeModules, main, root } from './system.js';
@@ -45,9 +46,8 @@ await main(async () => {
   copyFileSync(join(full, 'fxlens.wasm'), join(root, 'dist/fxlens.wasm'));
   copyFileSync(join(readOnly, 'fxlens.wasm'), join(root, 'dist/fxlens-embed.wasm'));
   await bundleCommand();
-  const web = new URL('bundle-web.js', import.meta.url);
-  if (existsSync(web)) await (await import(web.href)).bundleWeb();
-  if (values.quick || !existsSync(web)) return;
+  await bundleWeb();
+  if (values.quick) return;
   await bundleApi();
   generateTypes();
 });

@@ -31,6 +31,8 @@ function passesClangTidy(files) {
     '-Isrc',
     '-Wno-unknown-attributes',
     '-fno-caret-diagnostics',
+    // The deep mode takes six times as long, and takes every arena array for one that may be empty.
+    ...['-Xclang', '-analyzer-config', '-Xclang', 'mode=shallow'],
     ...libraries,
   ];
   const command = [program('clang-tidy'), '--quiet', '{}', '--', ...flags];

@@ -55,12 +55,11 @@ export function findProgram(name) {
 }
 
 /**
- * @param {string} folder relative to the repository; it may be missing
+ * @param {string} folder relative to the repository
  * @param {RegExp} pattern
  * @returns {string[]} the matching files below it, relative to the repository
  */
 export function listFiles(folder, pattern) {
-  if (!existsSync(join(root, folder))) return [];
   return readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' })
     .map((name) => join(folder, name))
     .filter((path) => pattern.test(path))
