@@ -21,7 +21,7 @@ import { fileURLToPath } from 'node:url';
 
 const GRAPH_FILE = /\.(pt2|pt|pkl|gpickle|json|json\.gz|log|txt|py)$/i;
 const REMOTE_URL = /^([a-z][a-z\d+.-]*:|\/\/)/i;
-const SETTINGS = ['compare', 'module', 'depth', 'direction', 'theme', 'panels', 'height'];
+const SETTINGS = ['compare', 'program', 'module', 'depth', 'direction', 'theme', 'panels', 'height'];
 
 const distFile = (/** @type {string} */ name) => fileURLToPath(new URL(`../dist/${name}`, import.meta.url));
 

@@ -125,7 +125,6 @@ export class FxLensElement extends Base {
     if (!viewer || !this.#hasBeenSeen) return;
     const changed = this.#changed;
     this.#changed = new Set();
-    if (changed.has('theme')) viewer.applyTheme();
     if (changed.has('panels') || changed.has('standalone')) viewer.panel.reset();
     if (LOADING_ATTRIBUTES.some((name) => changed.has(name))) {
       const [src, compare, label, compareLabel] = LOADING_ATTRIBUTES.map((name) => this.getAttribute(name));

@@ -26,11 +26,12 @@ export function pageScheme(element) {
 }
 
 /**
- * Calls `onChange` whenever the page's scheme may have changed, until `signal` aborts.
+ * Calls `onChange` whenever the colours around `host` may have changed, until `signal` aborts.
+ * @param {Element} host
  * @param {() => void} onChange
  * @param {AbortSignal} signal
  */
-export function watchPageScheme(onChange, signal) {
+export function watchPageScheme(host, onChange, signal) {
   const observer = new MutationObserver(onChange);
   const onTransitionEnd = (/** @type {TransitionEvent} */ event) => {
     if (event.target === event.currentTarget) onChange();
@@ -39,6 +40,7 @@ export function watchPageScheme(onChange, signal) {
     observer.observe(element, { attributes: true });
     element.addEventListener('transitionend', onTransitionEnd, { signal });
   }
+  observer.observe(host, { attributeFilter: ['class', 'style', 'theme'] });
   systemIsDark().addEventListener('change', onChange, { signal });
   signal.addEventListener('abort', () => observer.disconnect());
 }

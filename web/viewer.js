@@ -64,7 +64,7 @@ export class Viewer extends EventTarget {
       toggle: (item, deep) => this.attempt(picture.toggle(item, deep), 'Laying out'),
     });
     holdWorker(signal);
-    watchPageScheme(() => this.applyTheme(), signal);
+    watchPageScheme(host, () => this.applyTheme(), signal);
     this.applyTheme();
     signal.addEventListener('abort', () => this.#unload());
   }

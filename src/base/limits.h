@@ -24,7 +24,7 @@
 /* What a pickle's shared objects may amount to, for each byte of it, when they are read once for each use. */
 #define FXL_MAX_PICKLE_EXPANSION 200u
 
-/* Objects within objects, in what is copied from one pickle to another. Python's own pickler stops earlier. */
+/* Objects within objects, in what is copied from one pickle to another. Python's pickler stops earlier. */
 #define FXL_MAX_PICKLE_DEPTH 1500u
 
 #endif

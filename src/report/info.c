@@ -23,8 +23,10 @@ static bool describe_operators(fxl_arena *scratch, fxl_json_writer *json, const 
         if (!fxl_node_is_call(node)) continue;
         uint32_t *place;
         FXL_TRY(place = fxl_map_at(scratch, &places, node->target->id));
-        if (*place == FXL_NONE) FXL_TRY(FXL_PUSH(scratch, &tallies, (tally){node->target, 0}));
-        if (*place == FXL_NONE) *place = tallies.count - 1;
+        if (*place >= tallies.count) {
+            *place = tallies.count;
+            FXL_TRY(FXL_PUSH(scratch, &tallies, (tally){node->target, 0}));
+        }
         tallies.items[*place].count++;
         calls++;
     }
