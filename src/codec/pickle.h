@@ -107,8 +107,8 @@ static inline bool fxl_pickle_has_pairs(fxl_pickled object) {
 
 /* The global that was called, such as `collections.OrderedDict`; empty for anything else. */
 static inline fxl_text fxl_pickle_callee(fxl_pickled object) {
-    fxl_pickled callee = fxl_pickle_is(object, FXL_PICKLE_CALL) ? object->call->callee : NULL;
-    return fxl_pickle_is(callee, FXL_PICKLE_GLOBAL) ? callee->text : FXL_TEXT("");
+    bool named = object && object->kind == FXL_PICKLE_CALL && object->call->callee->kind == FXL_PICKLE_GLOBAL;
+    return named ? object->call->callee->text : FXL_TEXT("");
 }
 
 static inline bool fxl_pickle_is_call(fxl_pickled object, const char *callee) {

@@ -27,8 +27,8 @@ typedef struct fxl_reader {
 #define FXL_AWAITED __attribute__((weak))
 extern const fxl_reader fxl_pt2_reader;
 extern const fxl_reader fxl_export_json_reader;
-extern const fxl_reader fxl_saved_module_reader FXL_AWAITED;
-extern const fxl_reader fxl_pickle_reader FXL_AWAITED;
+extern const fxl_reader fxl_saved_module_reader;
+extern const fxl_reader fxl_pickle_reader;
 extern const fxl_reader fxl_entangle_text_reader FXL_AWAITED;
 extern const fxl_reader fxl_fx_text_reader FXL_AWAITED;
 
