@@ -15,7 +15,12 @@ typedef struct fxl_storage {
     const fxl_zip_entry *entry; /* NULL when the bytes are `bytes`, which have no checksum. */
     fxl_input bytes;
     bool verified; /* It has been read once, and matched its checksum. */
+    const fxl_tensor_meta
+        *order; /* When `bytes` are in another order: the view of them that is in this one. */
 } fxl_storage;
+
+/* For an entry that is not a tensor's data, so that it can be read in the same way. NULL without memory. */
+fxl_storage *fxl_storage_of_entry(fxl_task *task, const fxl_zip *archive, const fxl_zip_entry *entry);
 
 typedef enum fxl_weight_data {
     FXL_DATA_WHOLE,     /* Also any tensor without elements. */
@@ -33,7 +38,8 @@ typedef struct fxl_weight {
     uint8_t data;
     bool among_constants; /* Rather than in the state dict. */
     bool listed;          /* False for an input of the graph that the file has no entry for. */
-    uint32_t spec;        /* In the program's input specs. FXL_NONE for a weight that the graph does not take. */
+    bool is_pickle;       /* Its storage is a pickle of it alone. */
+    uint32_t spec; /* In the program's input specs. FXL_NONE for a weight that the graph does not take. */
     /* As the payload describes it, or else as the graph does; NULL when neither does. Every number in it is
      * concrete when the data is whole. */
     const fxl_tensor_meta *tensor;
@@ -51,6 +57,7 @@ typedef struct fxl_pickled_weights {
 typedef struct fxl_weights {
     FXL_VEC(fxl_weight) list; /* The state dict and the constants in the file's order, then the unlisted. */
     FXL_VEC(fxl_storage *) storages;
+    fxl_text_map payloads;          /* By name, the archive's entries that the configs list. */
     fxl_map by_name;                /* From a name's id to an index in the list. */
     fxl_pickled_weights pickled[2]; /* By `among_constants`. */
 } fxl_weights;
@@ -59,8 +66,18 @@ typedef struct fxl_weights {
 bool fxl_weights_index(fxl_task *task, const fxl_model *model, const fxl_program *program,
                        fxl_weights *weights);
 
+/* Ends the name of an empty payload whose sharing is a real tie. PyTorch gives one empty payload to all of
+ * its meta and fake tensors, tied or not. */
+#define FXL_STRIPPED_SUFFIX "_stripped"
+
+/* Gives `storage` the next index. */
+bool fxl_weights_add_storage(fxl_task *task, fxl_weights *weights, fxl_storage *storage);
+
 /* NULL when there is none of that name. */
 fxl_weight *fxl_weights_find(const fxl_weights *weights, fxl_name name);
+
+/* How the graph describes the input at `spec`; NULL for FXL_NONE, and for what is no tensor. */
+const fxl_tensor_meta *fxl_spec_tensor(const fxl_program *program, uint32_t spec);
 
 /* Fails, naming the weight and the reason, unless its data is whole. */
 bool fxl_weight_require_data(fxl_task *task, const fxl_weight *weight);
@@ -69,6 +86,10 @@ bool fxl_weight_require_data(fxl_task *task, const fxl_weight *weight);
  * concrete or is negative, the dtype is unknown, or the result overflows. */
 bool fxl_tensor_bytes(const fxl_tensor_meta *tensor, uint64_t *bytes);
 bool fxl_tensor_extent(const fxl_tensor_meta *tensor, uint64_t *bytes);
+
+/* A tensor with these numbers, in `arena`. Without `strides` it is contiguous. NULL when memory runs out. */
+fxl_tensor_meta *fxl_tensor_make(fxl_arena *arena, int32_t dtype, uint32_t rank, const int64_t *sizes,
+                                 const int64_t *strides);
 
 /* Reads tensors one after another with the same buffers. Zero is a reader with nothing to read. */
 typedef struct fxl_tensor_reader {
@@ -81,8 +102,8 @@ bool fxl_read_weight(fxl_task *task, fxl_tensor_reader *reader, const fxl_weight
 bool fxl_read_storage(fxl_task *task, fxl_tensor_reader *reader, fxl_storage *storage);
 
 /* The next whole elements in row-major order, little-endian, valid until the next call; call it while
- * `remaining` is not zero. It does a bounded amount of reading, so it may give nothing: let the job's step end
- * now and then. The storage's checksum is verified before the last bytes are given. */
+ * `remaining` is not zero. It does a bounded amount of reading, so it may give nothing: let the job's step
+ * end now and then. The storage's checksum is verified before the last bytes are given. */
 bool fxl_tensor_reader_next(fxl_task *task, fxl_tensor_reader *reader, fxl_text *elements);
 
 #endif
