@@ -28,5 +28,15 @@ export const formatAmount = (amount) => scaled(amount, ['', ' k', ' M', ' G', ' 
 /** @param {number} bytes */
 export const formatBytes = (bytes) => scaled(bytes, [' B', ' kB', ' MB', ' GB', ' TB', ' PB']);
 
+/**
+ * A weight's value, to five digits.
+ * @param {number} value
+ */
+export function formatNumber(value) {
+  if (Number.isSafeInteger(value)) return String(value);
+  const rounded = Number(value.toPrecision(5));
+  return Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e9 ? rounded.toExponential() : String(rounded);
+}
+
 /** @param {string} text */
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);

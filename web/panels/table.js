@@ -9,6 +9,7 @@ import { paged } from './parts.js';
  * @property {(row: T) => string | number} key what it sorts by
  * @property {(row: T) => import('../dom.js').Leaf} [cell] the key, if absent
  * @property {boolean} [isNumber]
+ * @property {boolean} [isUnbroken] whether a text stays on one line
  */
 
 const naturally = new Intl.Collator('en', { numeric: true });
@@ -23,13 +24,9 @@ export class Table {
   #sign = 1;
   #columns;
 
-  /**
-   * @param {Column<T>[]} columns
-   * @param {T[]} rows
-   */
-  constructor(columns, rows) {
+  /** @param {Column<T>[]} columns */
+  constructor(columns) {
     this.#columns = columns;
-    this.show(rows);
   }
 
   /** @param {T[]} rows */
@@ -55,8 +52,8 @@ export class Table {
       body,
     );
     const cells = (/** @type {T} */ row) =>
-      this.#columns.map(({ key, cell = key, isNumber }) =>
-        h('td', { class: isNumber && 'number' }, cell(row)),
+      this.#columns.map(({ key, cell = key, isNumber, isUnbroken }) =>
+        h('td', { class: isNumber ? 'number' : isUnbroken && 'unbroken' }, cell(row)),
       );
     fill(
       this.element,
