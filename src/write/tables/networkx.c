@@ -102,10 +102,13 @@ static bool write_edges(network *net, uint32_t g) {
     return true;
 }
 
-static bool open_network(fxl_job *job, const syntax *syntax, network *net) {
+static bool open_network(fxl_job *job, const syntax *spelling, network *net) {
     fxl_out memory = fxl_out_to_memory(&job->task.scratch);
-    *net = (network){
-        .syntax = syntax, .out = &job->out, .json = {&job->out, false}, .printed = memory, .visible = memory};
+    *net = (network){.syntax = spelling,
+                     .out = &job->out,
+                     .json = {&job->out, false},
+                     .printed = memory,
+                     .visible = memory};
     return fxl_listing_open(job, &net->listing);
 }
 
