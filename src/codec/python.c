@@ -104,7 +104,7 @@ static void mark_source(const parser *p, size_t from, fxl_py *tree) {
     tree->source = fxl_text_slice(p->text, from, p->token_end > from ? p->token_end : from);
 }
 
-static void write_utf8(fxl_out *out, uint32_t code) {
+void fxl_write_utf8(fxl_out *out, uint32_t code) {
     if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) code = 0xfffd;
     int following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     fxl_out_char(out, (char)(following ? (0xff80u >> following) | code >> 6 * following : code));
@@ -125,7 +125,7 @@ static bool decode_escape(parser *p, fxl_out *out) {
         if (!digit) return EXPECTED(p, "a hex digit");
         code = code << 4 | (uint32_t)(digit - hex);
     }
-    write_utf8(out, code);
+    fxl_write_utf8(out, code);
     return true;
 }
 

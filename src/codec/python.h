@@ -2,7 +2,7 @@
 #ifndef FXL_CODEC_PYTHON_H
 #define FXL_CODEC_PYTHON_H
 
-#include "base/task.h"
+#include "base/out.h"
 
 typedef enum fxl_py_kind {
     FXL_PY_NAME,   /* text; True, False and None too */
@@ -36,5 +36,8 @@ typedef struct fxl_py {
 /* Parses one expression from `*position`, and leaves that at the first token which is no part of it, or at
  * the fault. A comma outside brackets ends it. The tree is in `arena`, and borrows from `text`. */
 bool fxl_python_parse(fxl_task *task, fxl_arena *arena, fxl_text text, size_t *position, fxl_py **tree);
+
+/* A surrogate, or a number past Unicode, becomes U+FFFD. */
+void fxl_write_utf8(fxl_out *out, uint32_t code);
 
 #endif

@@ -114,6 +114,8 @@ bool fxl_is_builtin_function(fxl_text name) {
               "list max min next pow print range round setattr slice sorted str sum tuple zip");
 }
 
+bool fxl_is_known_module(fxl_text name) { return fxl_text_among(name, "torch operator math hlo"); }
+
 fxl_text fxl_target_stem(fxl_name target) {
     fxl_text text = fxl_name_text(target);
     fxl_text qualified = after(text, "torch.ops.");

@@ -17,6 +17,9 @@ void fxl_print_entangle_target(fxl_out *out, fxl_name target);
 /* Whether generated code calls this function by its bare name, as it does `len`. */
 bool fxl_is_builtin_function(fxl_text name);
 
+/* Whether `name.f()` in code is a function of this module. With any other name it would be a method. */
+bool fxl_is_known_module(fxl_text name);
+
 /* What FX names a call after: `mul` for `torch.ops.aten.mul.Tensor`. */
 fxl_text fxl_target_stem(fxl_name target);
 

@@ -24,13 +24,12 @@ typedef struct fxl_reader {
     bool (*read)(fxl_task *task, const fxl_probe *probe, fxl_model *model);
 } fxl_reader;
 
-#define FXL_AWAITED __attribute__((weak))
 extern const fxl_reader fxl_pt2_reader;
 extern const fxl_reader fxl_export_json_reader;
 extern const fxl_reader fxl_saved_module_reader;
 extern const fxl_reader fxl_pickle_reader;
-extern const fxl_reader fxl_entangle_text_reader FXL_AWAITED;
-extern const fxl_reader fxl_fx_text_reader FXL_AWAITED;
+extern const fxl_reader fxl_entangle_text_reader;
+extern const fxl_reader fxl_fx_text_reader;
 
 /* What a file that no reader knows is, as the start of a message; NULL when there is no telling. */
 const char *fxl_describe_foreign(const fxl_probe *probe);

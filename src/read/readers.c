@@ -51,7 +51,7 @@ bool fxl_read_model(fxl_task *task, fxl_model *model) {
     fxl_error declined = {FXL_OK,
                           "not a graph that fxlens reads: no .pt2, program JSON, FX pickle or FX text"};
     for (size_t i = 0; i < FXL_COUNT_OF(readers); i++) {
-        if (!readers[i] || !readers[i]->recognizes(&probe)) continue;
+        if (!readers[i]->recognizes(&probe)) continue;
         model->format = readers[i]->name;
         model->description = readers[i]->description;
         if (readers[i]->read(task, &probe, model)) return link_programs(task, model);

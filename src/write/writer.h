@@ -28,7 +28,7 @@ extern const fxl_writer fxl_csv_format FXL_AWAITED;
 extern const fxl_writer fxl_md_format FXL_AWAITED;
 extern const fxl_writer fxl_graph_pickle_format FXL_AWAITED;
 extern const fxl_writer fxl_gpickle_format FXL_AWAITED;
-extern const fxl_writer fxl_entangle_text_format FXL_AWAITED;
+extern const fxl_writer fxl_entangle_text_format;
 
 extern const fxl_writer *const fxl_writers[];
 extern const size_t fxl_writer_count;

@@ -1,8 +1,6 @@
 /* A GraphModule as a program. GraphPickler keeps its nodes; plain pickle and torch.save keep its code. */
+#include "read/fx_text.h"
 #include "read/pickle/unpickler.h"
-
-__attribute__((weak)) bool fxl_read_fx_code(fxl_task *task, fxl_model *model, fxl_text code,
-                                            fxl_graph *graph);
 
 typedef struct module_reader {
     fxl_unpickler *u;
@@ -86,7 +84,6 @@ static bool read_code(fxl_unpickler *u, fxl_pickled module, fxl_graph *graph) {
     if (!code) code = fxl_unpickle_get(u, dict, "code");
     if (!fxl_pickle_is(code, FXL_PICKLE_STRING)) return FXL_UNPICKLE_FAIL(u, "it is missing");
     if (!fxl_text_is_utf8(code->text)) return FXL_UNPICKLE_FAIL(u, "it is not UTF-8");
-    if (!fxl_read_fx_code) return FXL_UNPICKLE_FAIL(u, "this build reads no Python code");
     return fxl_unpickle_spend(u, code->text.length) &&
            fxl_read_fx_code(u->task, u->model, code->text, graph) &&
            fxl_unpickle_spend(u, graph->nodes.count * sizeof(fxl_node)) &&

@@ -77,17 +77,18 @@ static void write_function(const fxl_code_scope *scope, fxl_name target) {
     fxl_out *out = scope->out;
     fxl_print_target(scope->spare, target);
     fxl_text path = fxl_out_contents(scope->spare);
-    fxl_text name = path;
+    fxl_text name = path, member = path, module = next_part(&member);
+    bool is_global = is_global_path(scope, path), in_module = member.data && !fxl_text_contains(member, ".");
     if (fxl_text_skip(&name, "builtins.") && fxl_is_builtin_function(name)) {
         fxl_out_text(out, name);
-    } else if (!is_global_path(scope, path)) {
-        write_wrapped(out, "globals()[", path, "]");
-    } else if (fxl_text_starts_with(path, "_operator.") || fxl_text_starts_with(path, "math.")) {
-        fxl_out_text(out, next_part(&path));
+    } else if (is_global && fxl_text_among(module, "_operator math __main__") && in_module) {
+        fxl_out_text(out, module);
         fxl_out_char(out, '_');
+        fxl_out_text(out, member);
+    } else if (is_global && (!in_module || fxl_is_known_module(module))) {
         fxl_out_text(out, path);
     } else {
-        fxl_out_text(out, path);
+        write_wrapped(out, "globals()[", path, "]");
     }
     scope->spare->length = 0;
 }
