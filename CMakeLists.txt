@@ -50,7 +50,8 @@ if(EMSCRIPTEN)
   target_link_options(fxlens_wasm PRIVATE
     --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0 -sAUTO_NATIVE_LIBRARIES=0 -sSUPPORT_LONGJMP=0 -sWASM_BIGINT
     -sALLOW_MEMORY_GROWTH -sINITIAL_HEAP=1MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
-    -msimd128 -mbulk-memory $<IF:$<CONFIG:Release,MinSizeRel>,-flto,--profiling-funcs>)
+    -msimd128 -mbulk-memory $<IF:$<CONFIG:Release,MinSizeRel>,-flto,--profiling-funcs>
+    $<$<CONFIG:MinSizeRel>:-sMALLOC=emmalloc>)
   return()
 endif()
 

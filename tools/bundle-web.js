@@ -33,12 +33,13 @@ async function bundleElement(outfile, format, wasm) {
     export const workerSource = ${JSON.stringify(workerSource)};
     export const css = ${JSON.stringify(css)};
     export const packedWasm = "${packedWasm(wasm)}";
-    export const ownSource = ${isFull ? '() => `(${fxlensBundle})();`' : 'undefined'};`;
+    export const ownSource = () => '(' + fxlensBundle + ')();';`;
   await bundle({
     entryPoints: ['web/element.js'],
     outfile,
     format,
     define,
+    conditions: isFull ? [] : ['read-only'],
     plugins: [
       {
         name: 'inlined',

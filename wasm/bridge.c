@@ -81,24 +81,10 @@ EXPORT(load) fxl_model *load(void *source, double size) {
     return model;
 }
 
-EXPORT(transform) fxl_model *transform(const fxl_model *model, const call *with) {
-    fxl_model *result;
-    fxl_transform(model, with->name, &with->request, &result, &error);
-    return result;
-}
-
 EXPORT(model_free) void model_free(fxl_model *model) { fxl_model_free(model); }
-
-EXPORT(formats) void formats(const call *with) { fxl_formats(&with->sink, &error); }
 
 EXPORT(report) void report(const fxl_model *model, const call *with) {
     fxl_report(model, with->name, &with->request, &with->sink, &error);
-}
-
-EXPORT(export_begin) fxl_job *export_begin(const fxl_model *model, const call *with) {
-    fxl_job *job;
-    fxl_export_begin(model, with->name, &with->request, &with->sink, &job, &error);
-    return job;
 }
 
 EXPORT(report_begin) fxl_job *report_begin(const fxl_model *model, const call *with) {
@@ -128,3 +114,20 @@ EXPORT(view_call) void view_call(fxl_view *view, const call *with) {
 }
 
 EXPORT(view_free) void view_free(fxl_view *view) { fxl_view_free(view); }
+
+/* What is not exported is not linked: a read-only core has no passes and no writers. */
+#ifndef FXL_READ_ONLY
+EXPORT(transform) fxl_model *transform(const fxl_model *model, const call *with) {
+    fxl_model *result;
+    fxl_transform(model, with->name, &with->request, &result, &error);
+    return result;
+}
+
+EXPORT(formats) void formats(const call *with) { fxl_formats(&with->sink, &error); }
+
+EXPORT(export_begin) fxl_job *export_begin(const fxl_model *model, const call *with) {
+    fxl_job *job;
+    fxl_export_begin(model, with->name, &with->request, &with->sink, &job, &error);
+    return job;
+}
+#endif

@@ -6,8 +6,8 @@ export const workerSource = '';
 /** The WASM, gzipped, in base64. */
 export const packedWasm = '';
 
-/** @type {(() => string) | undefined} the text of the bundle itself, if it is a classic script with the whole core */
-export const ownSource = undefined;
+/** @type {() => string} the text of the bundle itself, in the edition that exports */
+export const ownSource = () => '';
 
 /** styles/index.css, bundled. */
 export const css = '';

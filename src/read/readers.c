@@ -4,8 +4,10 @@
 enum { HEAD_SIZE = 64 << 10, TAIL_SIZE = 128 << 10 };
 
 static const fxl_reader *const readers[] = {
-    &fxl_pt2_reader,    &fxl_export_json_reader,   &fxl_saved_module_reader,
-    &fxl_pickle_reader, &fxl_entangle_text_reader, &fxl_fx_text_reader,
+    &fxl_pt2_reader,          &fxl_export_json_reader,
+#ifndef FXL_READ_ONLY
+    &fxl_saved_module_reader, &fxl_pickle_reader,      &fxl_entangle_text_reader, &fxl_fx_text_reader,
+#endif
 };
 
 bool fxl_probe_contents(fxl_task *task, const fxl_probe *probe, fxl_text *contents) {

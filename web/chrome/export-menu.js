@@ -36,7 +36,7 @@ const HTML = {
   options: ['program', 'depth', 'direction', 'stackTraces'],
   render({ loaded, library }, options, watch) {
     const labels = { label: library.entry.label, otherLabel: library.compared?.label };
-    return call('html', [loaded?.model.handle, ownSource?.(), { ...options, ...labels }], watch);
+    return call('html', [loaded?.model.handle, ownSource(), { ...options, ...labels }], watch);
   },
 };
 
@@ -102,11 +102,7 @@ function formatList(viewer, menu) {
       h('b', {}, format.name),
       h('span', { class: 'small' }, capitalized(format.description)),
     );
-  viewer.attempt(
-    call('formats', []).then((formats) =>
-      fill(list, [...formats, PNG, ...(ownSource ? [HTML] : [])].map(item)),
-    ),
-  );
+  viewer.attempt(call('formats', []).then((formats) => fill(list, [...formats, PNG, HTML].map(item))));
   const setCanonical = (/** @type {boolean} */ isCanonical) => {
     library.isCanonical = isCanonical;
     viewer.load({ program: viewer.program });

@@ -49,7 +49,7 @@ export class Intake {
   /** Starts the worker, so that it is ready by the time a file has been chosen. */
   warmUp() {
     // Opening a file reports the same failure, where the user can see it.
-    call('formats', []).catch(() => {});
+    call('start', []).catch(() => {});
   }
 
   /** @param {ClipboardEvent} event */

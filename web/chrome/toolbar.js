@@ -1,5 +1,5 @@
+import { exportMenu } from '#edition';
 import { fill, h } from '../dom.js';
-import { exportMenu } from './export-menu.js';
 import { select } from './fields.js';
 import { iconButton } from './icons.js';
 import { viewMenu } from './view-menu.js';

@@ -1,3 +1,4 @@
+import { isWhole } from '#edition';
 import { h } from '../dom.js';
 import { toEntry } from '../library.js';
 import { checkbox, field, menuButton, select } from './fields.js';
@@ -108,7 +109,8 @@ function content(viewer) {
       'Assertions and size arithmetic',
       checkbox(Boolean(state.details), (details) => set({ details })),
     ),
-    (logsTensors || library.collapsesLogs) &&
+    isWhole &&
+      (logsTensors || library.collapsesLogs) &&
       field('Collapse tensor logs', checkbox(library.collapsesLogs, setLogs)),
     viewer.intake.isAllowed && [h('hr'), comparison(viewer)].flat(),
     h('hr', { class: 'for-keyboards' }),

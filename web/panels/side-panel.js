@@ -1,14 +1,12 @@
 // The tabs beside the picture. A tab's sheet is made when it is first shown, and kept for that program.
+import { furtherTabs } from '#edition';
 import { iconButton } from '../chrome/icons.js';
 import { fill, h } from '../dom.js';
 import { capitalized } from '../format.js';
 import { changesTab } from './changes.js';
-import { codeTab } from './code.js';
 import { modelTab } from './model.js';
 import { nodeTab } from './node.js';
 import { signatureTab } from './signature.js';
-import { statsTab } from './stats.js';
-import { tensorsTab } from './tensors.js';
 
 /** @typedef {import('../viewer.js').Viewer} Viewer */
 /**
@@ -21,9 +19,7 @@ const TABS = {
   node: nodeTab,
   changes: changesTab,
   signature: signatureTab,
-  tensors: tensorsTab,
-  code: codeTab,
-  stats: statsTab,
+  ...furtherTabs,
   model: modelTab,
 };
 // Below this width of the viewer, the panel would crowd out the first picture.

@@ -1,4 +1,5 @@
 // The core's side of the connection: it holds models and views under the handles that the page chooses.
+import { sharedCore } from '../../wasm/core.js';
 import { htmlPage } from '../../wasm/html-page.js';
 import { formats, load, useWasm } from '../../wasm/index.js';
 import { unpackWasm } from '../../wasm/unpack.js';
@@ -20,7 +21,7 @@ let started;
 /** @param {string} packed the WASM, gzipped, in base64 */
 async function start(packed) {
   useWasm(await unpackWasm(packed));
-  await formats();
+  await sharedCore();
 }
 
 /** @param {number} handle */
@@ -34,6 +35,8 @@ const withOther = (options) => (options.other ? { ...options, other: held(option
 
 /** @type {Record<string, (call: Call, ...args: any[]) => unknown>} */
 const methods = {
+  start: () => started,
+
   formats: () => formats(),
 
   async load({ signal, onProgress }, handle, source) {
