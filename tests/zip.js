@@ -41,13 +41,16 @@ function fields(...pairs) {
 }
 
 /** An archive of [name, bytes] pairs. With `zip64`, every size and offset is in a ZIP64 field. */
-export function zip(entries, { deflate = false, zip64 = false } = {}) {
+export const zip = (entries, options) => Buffer.concat(zipPieces(entries, options));
+
+/** The same as a list of buffers, in which a stored entry's is the one that was given. */
+export function zipPieces(entries, { deflate = false, zip64 = false } = {}) {
   const narrow = (value) => [4, zip64 ? 0xffffffff : value];
   const body = [];
   const directory = [];
   let offset = 0;
   for (const [name, contents] of entries) {
-    const [title, plain] = [Buffer.from(name), Buffer.from(contents)];
+    const [title, plain] = [Buffer.from(name), Buffer.isBuffer(contents) ? contents : Buffer.from(contents)];
     const data = deflate ? deflateRawSync(plain) : plain;
     const extra = zip64
       ? fields([2, 1], [2, 24], [8, plain.length], [8, data.length], [8, offset])
@@ -56,7 +59,7 @@ export function zip(entries, { deflate = false, zip64 = false } = {}) {
       fields([2, 45], [2, 0], [2, deflate ? 8 : 0], [4, 0x210000], [4, crc32(plain)]),
       fields(narrow(data.length), narrow(plain.length), [2, title.length], [2, extra.length]),
     ]);
-    body.push(Buffer.concat([fields([4, 0x04034b50]), common, title, extra, data]));
+    body.push(Buffer.concat([fields([4, 0x04034b50]), common, title, extra]), data);
     directory.push(
       fields([4, 0x02014b50], [2, 45]),
       common,
@@ -64,9 +67,9 @@ export function zip(entries, { deflate = false, zip64 = false } = {}) {
       title,
       extra,
     );
-    offset += body.at(-1).length;
+    offset += body.at(-2).length + data.length;
   }
-  const [listing, count] = [Buffer.concat(directory), body.length];
+  const [listing, count] = [Buffer.concat(directory), body.length / 2];
   const wideEnd = [
     fields(
       [4, 0x06064b50],
@@ -90,7 +93,7 @@ export function zip(entries, { deflate = false, zip64 = false } = {}) {
     narrow(offset),
     [2, 0],
   );
-  return Buffer.concat([...body, listing, ...(zip64 ? wideEnd : []), end]);
+  return [...body, listing, ...(zip64 ? wideEnd : []), end];
 }
 
 /** The archive with the entry whose name ends with `ending` changed by `edit`, or removed if that gives null. */
