@@ -5,10 +5,6 @@
 
 #include "fxlens.h"
 
-#pragma weak fxl_view_open
-#pragma weak fxl_view_call
-#pragma weak fxl_view_free
-
 #define IMPORT(name) __attribute__((import_module("host"), import_name(#name)))
 #define EXPORT(name) __attribute__((export_name(#name)))
 

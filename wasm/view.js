@@ -14,7 +14,10 @@ export class View extends Handle {
   /** @param {string} command @param {object} options */
   #run(command, options) {
     const answer = new Collector();
-    this.#core.callNow([command, options, answer], (call) =>
+    // An option that is false is not passed, but `set` must tell false from absent.
+    const stated =
+      'details' in options && options.details === false ? { ...options, details: 'false' } : options;
+    this.#core.callNow([command, stated, answer], (call) =>
       this.#core.exports.view_call(Handle.pointerOf(this), call),
     );
     return answer;

@@ -27,4 +27,7 @@
 /* Objects within objects, in what is copied from one pickle to another. Python's pickler stops earlier. */
 #define FXL_MAX_PICKLE_DEPTH 1500u
 
+/* Ranks that edges run past, summed over the edges of one open group of a picture. */
+#define FXL_MAX_LANES 4000000u
+
 #endif

@@ -13,7 +13,7 @@ typedef struct fxl_reporter {
 #define FXL_AWAITED __attribute__((weak))
 extern const fxl_reporter fxl_info_report;
 extern const fxl_reporter fxl_signature_report;
-extern const fxl_reporter fxl_node_report FXL_AWAITED;
+extern const fxl_reporter fxl_node_report;
 extern const fxl_reporter fxl_code_report FXL_AWAITED;
 extern const fxl_reporter fxl_tensors_report FXL_AWAITED;
 extern const fxl_reporter fxl_tensor_report FXL_AWAITED;

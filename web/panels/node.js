@@ -11,7 +11,7 @@ import { sideBySide } from './side-by-side.js';
  * @typedef {object} Value
  * @property {string} name
  * @property {string | null} type
- * @property {Record<string, any> | null} tensor
+ * @property {string} [dtype] and the other members that a tensor has
  * @property {string | null} [argument]
  * @property {string | null} [kind]
  * @property {string | null} [stateName]
@@ -36,13 +36,20 @@ import { sideBySide } from './side-by-side.js';
  */
 
 /** @param {Record<string, any>} tensor */
-export function tensorFacts({ dtype, strides, storageOffset, device, layout, requiresGrad }) {
+export function tensorFacts({
+  dtype,
+  strides,
+  storage_offset: offset,
+  device,
+  layout,
+  requires_grad: requiresGrad,
+}) {
   return [
     dtype,
     device,
     layout,
     strides && `strides (${strides.join(', ')})`,
-    storageOffset != null && `offset ${storageOffset}`,
+    offset != null && `offset ${offset}`,
     requiresGrad && 'requires grad',
   ]
     .filter(Boolean)
@@ -62,13 +69,13 @@ const weightLink = ({ panel }, name) =>
  * @param {(reference: Reference) => HTMLElement} linkTo
  */
 function valueCard(viewer, value, linkTo) {
-  const { name, type, tensor, kind, stateName, producer, consumers = [], consumerCount = 0 } = value;
+  const { name, type, dtype, kind, stateName, producer, consumers = [], consumerCount = 0 } = value;
   const unlisted = consumerCount - consumers.length;
   return h(
     'div',
     { class: 'value' },
     h('div', { class: 'spread' }, h('b', {}, value.argument ?? name), code(type)),
-    tensor && h('p', { class: 'small' }, tensorFacts(tensor)),
+    dtype && h('p', { class: 'small' }, tensorFacts(value)),
     facts([
       stateName
         ? [capitalized(kind ?? 'weight').replace(/_/g, ' '), weightLink(viewer, stateName)]

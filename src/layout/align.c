@@ -1,0 +1,196 @@
+/* Positions across the ranks. Rungs that do not cross are chosen to be straight, the main path first; they
+ * join slots into rigid columns; and the columns move towards what they are linked to, as far as their
+ * neighbours let them. */
+#include <math.h>
+
+#include "layout/ladder.h"
+
+#define BOX_GAP 22
+#define LANE_GAP 14
+#define PUSHING_ROUNDS 6
+#define SLIDING_ROUNDS 4
+
+typedef struct chain {
+    double weight;
+    uint32_t last_rung;
+} chain;
+
+typedef struct column {
+    double across, low, high;
+    uint32_t top, waiting;
+} column;
+
+typedef struct alignment {
+    fxl_ladder *ladder;
+    uint32_t *column_of, *next; /* By slot; `next` is the slot below it in its column. */
+    double *shift;              /* Of a slot from its column. */
+    column *columns;
+    uint32_t *order; /* Of the columns, from low to high. */
+    uint32_t count;
+} alignment;
+
+static double straightness_worth(const fxl_ladder *ladder, const fxl_rung *rung) {
+    if (rung->on_main_path) return 1e12;
+    bool upper_lane = fxl_slot_is_lane(ladder, rung->upper),
+         lower_lane = fxl_slot_is_lane(ladder, rung->lower);
+    if (upper_lane && lower_lane) return 64;
+    uint32_t forks = fxl_list_length(&ladder->below, rung->upper);
+    uint32_t joins = fxl_list_length(&ladder->above, rung->lower);
+    if (forks == 1 && joins == 1) return 32;
+    /* A wide fan is better centred. */
+    return forks > 3 || joins > 3 ? 0 : 4;
+}
+
+/* The heaviest set of rungs below `rank` that ascend at both ends, by a Fenwick tree over the lower row. */
+static void choose_straight(fxl_ladder *ladder, uint32_t rank, chain *tree, chain *before) {
+    uint32_t width = fxl_list_length(&ladder->rows, rank + 1);
+    chain best = {0, FXL_NONE};
+    for (uint32_t i = 0; i <= width; i++) tree[i] = best;
+    for (uint32_t i = ladder->rows.starts[rank]; i < ladder->rows.starts[rank + 1]; i++) {
+        uint32_t slot = ladder->rows.items[i];
+        const uint32_t *rungs = ladder->below.items + ladder->below.starts[slot];
+        uint32_t count = fxl_list_length(&ladder->below, slot);
+        for (uint32_t r = 0; r < count; r++) {
+            chain *found = &before[rungs[r]];
+            *found = (chain){0, FXL_NONE};
+            for (uint32_t at = ladder->slots[ladder->rungs[rungs[r]].lower].position; at; at &= at - 1)
+                if (tree[at].weight > found->weight) *found = tree[at];
+        }
+        for (uint32_t r = 0; r < count; r++) {
+            const fxl_rung *rung = &ladder->rungs[rungs[r]];
+            double worth = straightness_worth(ladder, rung);
+            if (worth == 0) continue;
+            chain longer = {before[rungs[r]].weight + worth, rungs[r]};
+            for (uint32_t at = ladder->slots[rung->lower].position + 1; at <= width; at += at & -at)
+                if (longer.weight > tree[at].weight) tree[at] = longer;
+            if (longer.weight > best.weight) best = longer;
+        }
+    }
+    for (uint32_t r = best.last_rung; r != FXL_NONE; r = before[r].last_rung)
+        ladder->rungs[r].straight = true;
+}
+
+static void form_columns(alignment *state) {
+    const fxl_ladder *ladder = state->ladder;
+    for (uint32_t i = 0; i < ladder->slot_count; i++) {
+        uint32_t slot = ladder->rows.items[i];
+        state->column_of[slot] = state->next[slot] = FXL_NONE;
+        for (uint32_t at = ladder->above.starts[slot]; at < ladder->above.starts[slot + 1]; at++) {
+            const fxl_rung *rung = &ladder->rungs[ladder->above.items[at]];
+            if (!rung->straight) continue;
+            state->column_of[slot] = state->column_of[rung->upper];
+            state->shift[slot] = state->shift[rung->upper] + rung->upper_offset - rung->lower_offset;
+            state->next[rung->upper] = slot;
+        }
+        if (state->column_of[slot] == FXL_NONE) {
+            state->columns[state->count].top = slot;
+            state->column_of[slot] = state->count++;
+        }
+        state->columns[state->column_of[slot]].waiting += ladder->slots[slot].position > 0;
+    }
+}
+
+/* The slot `side` (-1 or 1) of this one in its row, or FXL_NONE. */
+static uint32_t beside(const fxl_ladder *ladder, uint32_t slot, int side) {
+    uint32_t rank = ladder->slots[slot].rank, position = ladder->slots[slot].position + (uint32_t)side;
+    if (position >= fxl_list_length(&ladder->rows, rank)) return FXL_NONE;
+    return ladder->rows.items[ladder->rows.starts[rank] + position];
+}
+
+static void order_columns(alignment *state) {
+    uint32_t sorted = 0;
+    for (uint32_t c = 0; c < state->count; c++)
+        if (!state->columns[c].waiting) state->order[sorted++] = c;
+    for (uint32_t i = 0; i < sorted; i++) {
+        for (uint32_t slot = state->columns[state->order[i]].top; slot != FXL_NONE;
+             slot = state->next[slot]) {
+            uint32_t higher = beside(state->ladder, slot, 1);
+            if (higher != FXL_NONE && !--state->columns[state->column_of[higher]].waiting)
+                state->order[sorted++] = state->column_of[higher];
+        }
+    }
+}
+
+/* The nearest place to `wanted` that keeps column `c` clear of its neighbours on one side. They stand at
+ * `across`, or with `pushed` where the pass from that side has put them. */
+static double clear_of(const alignment *state, uint32_t c, int side, bool pushed, double wanted) {
+    const fxl_ladder *ladder = state->ladder;
+    for (uint32_t slot = state->columns[c].top; slot != FXL_NONE; slot = state->next[slot]) {
+        uint32_t other = beside(ladder, slot, side);
+        if (other == FXL_NONE) continue;
+        const column *neighbour = &state->columns[state->column_of[other]];
+        double own = ladder->slots[slot].breadth, theirs = ladder->slots[other].breadth;
+        double distance = (own + theirs) / 2 + (own > 0 && theirs > 0 ? BOX_GAP : LANE_GAP);
+        double at = !pushed ? neighbour->across : side < 0 ? neighbour->high : neighbour->low;
+        double limit = at + state->shift[other] - side * distance - state->shift[slot];
+        if (side < 0 ? wanted < limit : wanted > limit) wanted = limit;
+    }
+    return wanted;
+}
+
+/* Where the column's bent rungs would be shortest. */
+static double wanted_place(const alignment *state, uint32_t c) {
+    const fxl_ladder *ladder = state->ladder;
+    double sum = 0, count = 0;
+    for (uint32_t slot = state->columns[c].top; slot != FXL_NONE; slot = state->next[slot]) {
+        for (int upper = 0; upper < 2; upper++) {
+            const fxl_lists *side = upper ? &ladder->above : &ladder->below;
+            for (uint32_t at = side->starts[slot]; at < side->starts[slot + 1]; at++) {
+                const fxl_rung *rung = &ladder->rungs[side->items[at]];
+                uint32_t other = upper ? rung->upper : rung->lower;
+                if (state->column_of[other] == c) continue;
+                double offset = (rung->upper_offset - rung->lower_offset) * (upper ? 1 : -1);
+                sum += state->columns[state->column_of[other]].across + state->shift[other] + offset -
+                       state->shift[slot];
+                count++;
+            }
+        }
+    }
+    return count > 0 ? sum / count : state->columns[c].across;
+}
+
+/* Pushing every conflict upwards is a valid answer, and so is pushing it downwards; hence so is their mean.
+ */
+static void push_apart(alignment *state) {
+    column *columns = state->columns;
+    for (uint32_t c = 0; c < state->count; c++)
+        columns[c].low = columns[c].high = (columns[c].across + wanted_place(state, c)) / 2;
+    for (uint32_t i = 0; i < state->count; i++) {
+        uint32_t rising = state->order[i], falling = state->order[state->count - 1 - i];
+        columns[rising].high = clear_of(state, rising, -1, true, columns[rising].high);
+        columns[falling].low = clear_of(state, falling, 1, true, columns[falling].low);
+    }
+    for (uint32_t c = 0; c < state->count; c++) columns[c].across = (columns[c].low + columns[c].high) / 2;
+}
+
+static void slide(alignment *state, bool ascending) {
+    for (uint32_t i = 0; i < state->count; i++) {
+        uint32_t c = state->order[ascending ? i : state->count - 1 - i];
+        double place = clear_of(state, c, -1, false, wanted_place(state, c));
+        state->columns[c].across = clear_of(state, c, 1, false, place);
+    }
+}
+
+bool fxl_ladder_align(fxl_ladder *ladder) {
+    fxl_arena *arena = ladder->arena;
+    uint32_t slots = ladder->slot_count;
+    chain *tree = FXL_NEW(arena, chain, (size_t)slots + 1),
+          *before = FXL_NEW(arena, chain, ladder->rung_count);
+    alignment state = {.ladder = ladder,
+                       .column_of = FXL_NEW(arena, uint32_t, slots),
+                       .next = FXL_NEW(arena, uint32_t, slots),
+                       .shift = FXL_NEW(arena, double, slots),
+                       .columns = FXL_NEW(arena, column, slots),
+                       .order = FXL_NEW(arena, uint32_t, slots)};
+    FXL_TRY(tree && before && state.column_of && state.next && state.shift && state.columns && state.order);
+    for (uint32_t rank = 0; rank + 1 < ladder->rank_count; rank++)
+        choose_straight(ladder, rank, tree, before);
+    form_columns(&state);
+    order_columns(&state);
+    for (int round = 0; round < PUSHING_ROUNDS && state.count > 1; round++) push_apart(&state);
+    for (int round = 0; round < SLIDING_ROUNDS && state.count > 1; round++) slide(&state, round % 2);
+    for (uint32_t slot = 0; slot < slots; slot++)
+        ladder->slots[slot].across =
+            floor(state.columns[state.column_of[slot]].across + 0.5) + state.shift[slot];
+    return true;
+}

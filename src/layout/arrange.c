@@ -1,0 +1,315 @@
+/* Lays out each open group on its own, from the inside out. An edge crosses a group's border at a port, which
+ * all edges from one producer share. Groups with the same contents share one layout. */
+#include <math.h>
+
+#include "layout/picture.h"
+
+#define MARGIN 16
+#define PADDING 14
+#define HEADER 24
+#define MAX_REMEMBERED_BYTES (32u << 20)
+
+/* The ports of the frames at the ends of a link; FXL_NONE for other vertices. */
+typedef struct link_ends {
+    uint32_t from_box, from_port, to_box, to_port;
+} link_ends;
+
+/* What a frame has for the producer whose edges are being threaded. */
+typedef struct passage {
+    uint32_t producer; /* One more than its box. */
+    uint32_t net, port, link;
+} passage;
+
+typedef struct frame {
+    fxl_dag dag;
+    FXL_VEC(link_ends) ends;
+    const fxl_placement *placement;
+    fxl_spot inset;  /* Of the placement, from the frame's corner. */
+    fxl_spot origin; /* Of the placement, in the picture. */
+    passage passage;
+} frame;
+
+typedef struct hop {
+    uint32_t frame, link;
+} hop;
+
+typedef struct arrangement {
+    fxl_task *task;
+    fxl_picture *picture;
+    fxl_arena arena, scratch;
+    frame *frames;
+    uint32_t *frame_of;  /* By open box. Frame 0 is the picture. */
+    uint32_t *vertex_of; /* By box, in the frame around it. */
+    FXL_VEC(hop) hops;
+} arrangement;
+
+static fxl_box *box_at(const arrangement *state, uint32_t box) { return &state->picture->boxes.items[box]; }
+
+static uint32_t frame_index(const arrangement *state, uint32_t box) {
+    return box == FXL_NONE ? 0 : state->frame_of[box];
+}
+
+static frame *frame_of(const arrangement *state, uint32_t box) {
+    return &state->frames[frame_index(state, box)];
+}
+
+static fxl_vertex *vertex_of(const arrangement *state, uint32_t box) {
+    return &frame_of(state, box_at(state, box)->parent)->dag.vertices.items[state->vertex_of[box]];
+}
+
+static void set_size(const arrangement *state, uint32_t index, double width, double height) {
+    fxl_box *box = box_at(state, index);
+    bool rightward = state->picture->rightward;
+    double stack = fxl_box_is_stacked(state->picture, box) ? 2 * FXL_STACK_OFFSET : 0;
+    box->width = width;
+    box->height = height;
+    vertex_of(state, index)->breadth = (rightward ? height : width) + 2 * stack;
+    vertex_of(state, index)->extent = (rightward ? width : height) + stack;
+}
+
+static bool add_vertices(arrangement *state) {
+    fxl_picture *picture = state->picture;
+    uint32_t frames = 1;
+    FXL_TRY(state->frame_of = FXL_NEW(&state->arena, uint32_t, picture->boxes.count));
+    FXL_TRY(state->vertex_of = FXL_NEW(&state->arena, uint32_t, picture->boxes.count));
+    for (uint32_t i = 0; i < picture->boxes.count; i++)
+        if (box_at(state, i)->kind == FXL_BOX_OPEN) state->frame_of[i] = frames++;
+    FXL_TRY(state->frames = FXL_NEW(&state->arena, frame, frames));
+    for (uint32_t i = 0; i < picture->boxes.count; i++) {
+        fxl_box *box = box_at(state, i);
+        const fxl_item *item = fxl_item_at(&picture->outline, box->item);
+        fxl_dag *dag = &frame_of(state, box->parent)->dag;
+        fxl_vertex vertex = {.role = box->kind == FXL_BOX_OPEN ? FXL_VERTEX_FRAME : FXL_VERTEX_BOX};
+        if (box->kind != FXL_BOX_STUB && !item->detail)
+            vertex.weight = item->operators + (item->family <= FXL_FAMILY_LINEAR ? 8 : 1);
+        state->vertex_of[i] = dag->vertices.count;
+        FXL_TRY(FXL_PUSH(&state->arena, &dag->vertices, vertex) && fxl_picture_write_card(picture, box));
+        set_size(state, i, box->card.width, box->card.height);
+    }
+    return true;
+}
+
+/* Where a net is in a frame: a box or a child frame's port, or with no box the frame's own port. */
+typedef struct terminal {
+    uint32_t box, port;
+} terminal;
+
+static bool add_link(arrangement *state, frame *in, terminal from, terminal to, const fxl_edge *edge,
+                     uint32_t *index) {
+    fxl_link link = {.from = from.box == FXL_NONE ? from.port : state->vertex_of[from.box],
+                     .to = to.box == FXL_NONE ? to.port : state->vertex_of[to.box],
+                     .net = in->passage.net,
+                     .minor = edge->style != FXL_EDGE_TENSOR && edge->style != FXL_EDGE_ADDED};
+    *index = in->dag.links.count;
+    return FXL_PUSH(&state->arena, &in->dag.links, link) &&
+           FXL_PUSH(&state->arena, &in->ends, (link_ends){from.box, from.port, to.box, to.port});
+}
+
+static frame *enter_frame(const arrangement *state, uint32_t box, const fxl_edge *edge) {
+    frame *in = frame_of(state, box);
+    if (in->passage.producer != edge->start + 1)
+        in->passage = (passage){edge->start + 1, in->dag.net_count++, FXL_NONE, FXL_NONE};
+    return in;
+}
+
+static bool add_port(arrangement *state, frame *in, fxl_vertex_role role) {
+    in->passage.port = in->dag.vertices.count;
+    return FXL_PUSH(&state->arena, &in->dag.vertices, (fxl_vertex){.weight = 1, .role = role});
+}
+
+static bool add_hop(arrangement *state, const frame *in, uint32_t link) {
+    return FXL_PUSH(&state->arena, &state->hops, (hop){(uint32_t)(in - state->frames), link});
+}
+
+/* Leads the edge from `*at`, which is in the frame `outer`, into `target` through the frames around that. */
+static bool descend(arrangement *state, const fxl_edge *edge, uint32_t outer, uint32_t target, terminal *at) {
+    uint32_t parent = box_at(state, target)->parent, link;
+    if (parent != outer) FXL_TRY(descend(state, edge, outer, parent, at));
+    frame *in = enter_frame(state, parent, edge);
+    if (target == edge->to)
+        return add_link(state, in, *at, (terminal){target, FXL_NONE}, edge, &link) &&
+               add_hop(state, in, link);
+    frame *inner = enter_frame(state, target, edge);
+    if (inner->passage.port == FXL_NONE) {
+        FXL_TRY(add_port(state, inner, FXL_VERTEX_ENTRY));
+        FXL_TRY(
+            add_link(state, in, *at, (terminal){target, inner->passage.port}, edge, &inner->passage.link));
+    }
+    *at = (terminal){FXL_NONE, inner->passage.port};
+    return add_hop(state, in, inner->passage.link);
+}
+
+static bool frame_holds(const arrangement *state, uint32_t outer, uint32_t box) {
+    const fxl_outline *outline = &state->picture->outline;
+    return outer == FXL_NONE || fxl_item_holds(fxl_item_at(outline, box_at(state, outer)->item),
+                                               fxl_item_at(outline, box_at(state, box)->item));
+}
+
+static bool thread_edge(arrangement *state, const fxl_edge *edge) {
+    terminal at = {edge->start, FXL_NONE};
+    uint32_t outer = box_at(state, edge->start)->parent;
+    for (; !frame_holds(state, outer, edge->to); outer = box_at(state, outer)->parent) {
+        frame *in = enter_frame(state, outer, edge);
+        if (in->passage.port == FXL_NONE) {
+            FXL_TRY(add_port(state, in, FXL_VERTEX_EXIT));
+            FXL_TRY(add_link(state, in, at, (terminal){FXL_NONE, in->passage.port}, edge, &in->passage.link));
+        }
+        FXL_TRY(add_hop(state, in, in->passage.link));
+        at = (terminal){outer, in->passage.port};
+    }
+    return descend(state, edge, outer, edge->to, &at);
+}
+
+/* Until the edges are routed, their ranges of points are ranges of hops. */
+static bool thread_edges(arrangement *state) {
+    fxl_picture *picture = state->picture;
+    fxl_lists by_start;
+    if (!picture->edges.count) return true;
+    FXL_TRY(fxl_lists_by_key(&state->arena, &picture->edges.items->start, sizeof(fxl_edge),
+                             picture->edges.count, picture->boxes.count, &by_start));
+    const fxl_edge *previous = NULL;
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        fxl_edge *edge = &picture->edges.items[by_start.items[i]];
+        bool shares_stub = previous && previous->start == edge->start && previous->to == edge->to;
+        edge->first_point = shares_stub ? previous->first_point : state->hops.count;
+        if (!shares_stub) FXL_TRY(thread_edge(state, edge));
+        edge->end_point = state->hops.count;
+        previous = edge;
+    }
+    return true;
+}
+
+static double port_offset(const arrangement *state, uint32_t box, uint32_t port) {
+    if (box == FXL_NONE || port == FXL_NONE) return 0;
+    const frame *inner = frame_of(state, box);
+    return inner->inset.across + inner->placement->vertices[port].across - vertex_of(state, box)->breadth / 2;
+}
+
+static bool place_frame(arrangement *state, frame *own) {
+    fxl_picture *picture = state->picture;
+    for (uint32_t i = 0; i < own->dag.links.count; i++) {
+        const link_ends *ends = &own->ends.items[i];
+        own->dag.links.items[i].from_offset = port_offset(state, ends->from_box, ends->from_port);
+        own->dag.links.items[i].to_offset = port_offset(state, ends->to_box, ends->to_port);
+    }
+    fxl_arena_reset(&state->scratch);
+    fxl_out bytes = fxl_out_to_memory(&state->scratch);
+    fxl_out_bytes(&bytes, &own->dag.vertices.count, sizeof(uint32_t));
+    fxl_out_bytes(&bytes, own->dag.vertices.items, own->dag.vertices.count * sizeof(fxl_vertex));
+    fxl_out_bytes(&bytes, own->dag.links.items, own->dag.links.count * sizeof(fxl_link));
+    FXL_TRY(bytes.status == FXL_OK);
+    if ((own->placement = fxl_text_map_get(&picture->placements, fxl_out_contents(&bytes)))) return true;
+
+    fxl_placement *placement = FXL_NEW(&picture->memory, fxl_placement, 1);
+    fxl_text key = {fxl_arena_copy(&picture->memory, bytes.data, bytes.length, 1), bytes.length};
+    FXL_TRY(placement && key.data &&
+            fxl_dag_place(state->task, &picture->memory, &state->scratch, &own->dag, placement));
+    fxl_text_slot *slot = fxl_text_map_at(&picture->memory, &picture->placements, key);
+    FXL_TRY(slot);
+    slot->value = own->placement = placement;
+    picture->remembered_bytes += 3 * key.length;
+    return true;
+}
+
+/* Going down, edges enter through the header, so its labels keep to either side of them. */
+static void size_frame(const arrangement *state, uint32_t index) {
+    frame *own = frame_of(state, index);
+    const fxl_card *card = &box_at(state, index)->card;
+    const fxl_placement *placement = own->placement;
+    double first = INFINITY, last = -INFINITY, end_padding = PADDING;
+    for (uint32_t v = 0; v < own->dag.vertices.count; v++) {
+        if (own->dag.vertices.items[v].role == FXL_VERTEX_EXIT) end_padding = 2;
+        if (own->dag.vertices.items[v].role != FXL_VERTEX_ENTRY) continue;
+        first = fmin(first, placement->vertices[v].across);
+        last = fmax(last, placement->vertices[v].across);
+    }
+    double least = card->width + card->right_width;
+    if (state->picture->rightward) {
+        double width = PADDING / 2.0 + placement->extent + end_padding;
+        own->inset = (fxl_spot){HEADER + 6, PADDING / 2.0 + floor(fmax(0, least - width) / 2)};
+        set_size(state, index, fmax(width, least), own->inset.across + placement->breadth + PADDING);
+        return;
+    }
+    double left = fmax(PADDING, card->width - first);
+    double width = left + fmax(placement->breadth + PADDING, last + card->right_width);
+    own->inset = (fxl_spot){left + floor(fmax(0, least - width) / 2), HEADER};
+    set_size(state, index, fmax(width, least), HEADER + placement->extent + end_padding);
+}
+
+static void place_boxes(const arrangement *state) {
+    fxl_picture *picture = state->picture;
+    const fxl_placement *whole = state->frames->placement;
+    state->frames->origin = (fxl_spot){MARGIN, MARGIN};
+    picture->width = (picture->rightward ? whole->extent : whole->breadth) + 2 * MARGIN;
+    picture->height = (picture->rightward ? whole->breadth : whole->extent) + 2 * MARGIN;
+    for (uint32_t i = 0; i < picture->boxes.count; i++) {
+        fxl_box *box = box_at(state, i);
+        const frame *in = frame_of(state, box->parent);
+        fxl_spot corner = in->placement->vertices[state->vertex_of[i]];
+        corner.across += in->origin.across - (picture->rightward ? box->height : box->width) / 2;
+        corner.along += in->origin.along;
+        box->x = picture->rightward ? corner.along : corner.across;
+        box->y = picture->rightward ? corner.across : corner.along;
+        if (box->kind != FXL_BOX_OPEN) continue;
+        frame *own = frame_of(state, i);
+        own->origin = (fxl_spot){corner.across + own->inset.across, corner.along + own->inset.along};
+    }
+}
+
+/* Points are (across, along) until the edge is whole. One in the middle of a straight stretch is dropped. */
+static bool add_point(fxl_picture *picture, uint32_t first, fxl_point point) {
+    fxl_point *points = picture->points.items;
+    uint32_t count = picture->points.count;
+    if (count > first && points[count - 1].x == point.x) {
+        if (points[count - 1].y == point.y) return true;
+        if (count > first + 1 && points[count - 2].x == point.x) picture->points.count--;
+    }
+    return FXL_PUSH(&picture->drawing, &picture->points, point);
+}
+
+static bool route_edge(const arrangement *state, fxl_edge *edge) {
+    fxl_picture *picture = state->picture;
+    uint32_t first = picture->points.count;
+    for (uint32_t h = edge->first_point; h < edge->end_point; h++) {
+        const frame *in = &state->frames[state->hops.items[h].frame];
+        const uint32_t *range = in->placement->route_starts + state->hops.items[h].link;
+        for (uint32_t at = range[0]; at < range[1]; at++) {
+            fxl_spot spot = in->placement->points[at];
+            if (h + 1 == edge->end_point && at + 1 == range[1]) spot.along -= FXL_ROUTE_LEAD;
+            fxl_point point = {(float)(in->origin.across + spot.across),
+                               (float)(in->origin.along + spot.along)};
+            FXL_TRY(add_point(picture, first, point));
+        }
+    }
+    edge->first_point = first;
+    edge->end_point = picture->points.count;
+    for (uint32_t at = first; at < edge->end_point && picture->rightward; at++)
+        picture->points.items[at] = (fxl_point){picture->points.items[at].y, picture->points.items[at].x};
+    return true;
+}
+
+static bool arrange(arrangement *state) {
+    fxl_picture *picture = state->picture;
+    FXL_TRY(fxl_picture_add_stubs(&state->arena, picture) && add_vertices(state) && thread_edges(state));
+    for (uint32_t i = picture->boxes.count; i--;) {
+        if (box_at(state, i)->kind != FXL_BOX_OPEN) continue;
+        FXL_TRY(place_frame(state, frame_of(state, i)));
+        size_frame(state, i);
+    }
+    FXL_TRY(place_frame(state, state->frames));
+    place_boxes(state);
+    FXL_TRY(FXL_RESERVE(&picture->drawing, &picture->points, (size_t)picture->edges.count * 3));
+    for (uint32_t i = 0; i < picture->edges.count; i++) FXL_TRY(route_edge(state, &picture->edges.items[i]));
+    return true;
+}
+
+bool fxl_picture_arrange(fxl_task *task, fxl_picture *picture) {
+    FXL_TRY(fxl_picture_gather(picture));
+    if (picture->arranged) return true;
+    if (picture->remembered_bytes > MAX_REMEMBERED_BYTES) fxl_picture_forget_cards(picture);
+    arrangement state = {.task = task, .picture = picture};
+    picture->gathered = picture->arranged = arrange(&state);
+    fxl_arena_free(&state.arena);
+    fxl_arena_free(&state.scratch);
+    return picture->arranged;
+}

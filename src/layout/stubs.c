@@ -1,0 +1,82 @@
+/* A line that would run past hundreds of boxes tells nothing, and lanes for many such lines take quadratic
+ * room. Such an edge starts at a small labelled box beside its consumer. */
+#include "layout/picture.h"
+
+#define NEAR 4
+#define FAR 56
+/* A producer with this many consumers that are not near, one of them far, feeds them all through stubs. */
+#define HUB_CONSUMERS 3
+/* The other edges get stubs, the longest first, until there are about this many lines beside each box. */
+#define LANES_PER_BOX 10
+#define FREE_LANES 2000
+#define MAX_STUBS_PER_BOX 4
+
+typedef struct reach {
+    uint32_t depth, place;
+    uint32_t distant, farthest;
+} reach;
+
+/* About how many ranks it spans. Depth alone overstates that for a side chain, and order for parallel work.
+ */
+static uint32_t length_of(const reach *boxes, const fxl_edge *edge) {
+    uint32_t by_depth = boxes[edge->to].depth - boxes[edge->from].depth;
+    uint32_t by_place = boxes[edge->to].place - boxes[edge->from].place;
+    return by_depth < by_place ? by_depth : by_place;
+}
+
+static bool leaves_hub(const reach *boxes, const fxl_edge *edge) {
+    const reach *from = &boxes[edge->from];
+    return from->distant >= HUB_CONSUMERS && from->farthest > FAR && length_of(boxes, edge) > NEAR;
+}
+
+static void measure(const fxl_picture *picture, reach *boxes) {
+    for (uint32_t i = 1; i < picture->boxes.count; i++)
+        boxes[i].place = boxes[i - 1].place + (picture->boxes.items[i].kind != FXL_BOX_OPEN);
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        const fxl_edge *edge = &picture->edges.items[i];
+        if (boxes[edge->to].depth <= boxes[edge->from].depth)
+            boxes[edge->to].depth = boxes[edge->from].depth + 1;
+    }
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        const fxl_edge *edge = &picture->edges.items[i];
+        uint32_t length = length_of(boxes, edge);
+        boxes[edge->from].distant += length > NEAR;
+        if (length > boxes[edge->from].farthest) boxes[edge->from].farthest = length;
+    }
+}
+
+static uint32_t longest_line(const fxl_picture *picture, const reach *boxes) {
+    uint64_t lanes[32] = {0}, total = 0;
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        uint32_t length = length_of(boxes, &picture->edges.items[i]);
+        if (!leaves_hub(boxes, &picture->edges.items[i])) lanes[31 - __builtin_clz(length | 1)] += length - 1;
+    }
+    for (uint32_t bits = 0; bits < 32; bits++) {
+        total += lanes[bits];
+        if (bits >= 3 && total > (uint64_t)picture->boxes.count * LANES_PER_BOX + FREE_LANES)
+            return (1u << bits) - 1;
+    }
+    return UINT32_MAX;
+}
+
+bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture) {
+    reach *boxes = FXL_NEW(scratch, reach, picture->boxes.count);
+    FXL_TRY(boxes);
+    measure(picture, boxes);
+    uint32_t longest = longest_line(picture, boxes), consumer = FXL_NONE, stubs = 0;
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        fxl_edge *edge = &picture->edges.items[i];
+        if (!leaves_hub(boxes, edge) && length_of(boxes, edge) <= longest) continue;
+        stubs = edge->to == consumer ? stubs + 1 : 1;
+        consumer = edge->to;
+        fxl_box stub = {.item = picture->boxes.items[edge->from].item,
+                        .parent = picture->boxes.items[consumer].parent,
+                        .kind = FXL_BOX_STUB};
+        if (stubs > MAX_STUBS_PER_BOX)
+            picture->boxes.items[picture->boxes.count - 1].more++;
+        else
+            FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, stub));
+        edge->start = picture->boxes.count - 1;
+    }
+    return true;
+}
