@@ -1,9 +1,24 @@
 /* Exports: the table of formats, and what comes before any writer. */
 #include "api/job.h"
 #include "codec/json_writer.h"
+#include "pass/edit.h"
 #include "write/writer.h"
 
-static const char common_options[] = "program";
+static const char common_options[] = "program device dropMeta";
+
+/* Puts a changed copy in the place of a model that the job writes. */
+static bool apply_edits(fxl_job *job, const fxl_model **model) {
+    fxl_task *task = &job->task;
+    fxl_device device;
+    fxl_model *edited;
+    if (!*model || (!fxl_option_text(task, "device") && !fxl_option_text(task, "dropMeta"))) return true;
+    FXL_TRY(*model = edited = fxl_job_derive(job, *model));
+    FXL_TRY(fxl_device_option(task, edited->strings, &device));
+    for (uint32_t i = 0; device.type && i < edited->programs.count; i++) {
+        FXL_TRY(fxl_move_to_device(task, edited, &edited->programs.items[i], device));
+    }
+    return fxl_drop_metadata(task, edited);
+}
 
 static bool prepare_export(fxl_job *job, const char *format) {
     fxl_task *task = &job->task;
@@ -18,8 +33,13 @@ static bool prepare_export(fxl_job *job, const char *format) {
             task, FXL_REFUSED,
             "PyTorch's canonical form can change what a program computes, so it is written only as JSON");
     }
+    if (task->request.attachment &&
+        !fxl_text_among(FXL_TEXT("weights"), writer->options ? writer->options : "")) {
+        return fxl_fail(task, FXL_BAD_REQUEST, "%s takes no weights", format);
+    }
     job->step = writer->first_step;
-    return fxl_options_within(task, format, writer->options, common_options);
+    return fxl_options_within(task, format, writer->options, common_options) &&
+           apply_edits(job, &job->model) && apply_edits(job, &task->request.other);
 }
 
 fxl_status fxl_export_begin(const fxl_model *model, const char *format, const fxl_request *request,

@@ -54,6 +54,10 @@ typedef struct fxl_zip_stream {
 bool fxl_zip_stream_open(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fxl_zip_entry *entry,
                          fxl_zip_stream *stream);
 
+/* The same for a stream that is zero or has been used, whose memory it takes over. */
+bool fxl_zip_stream_reopen(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fxl_zip_entry *entry,
+                           fxl_zip_stream *stream);
+
 /* Gives up to `capacity` more bytes; `*length` is 0 only at the end. The read that reaches the entry's size
  * checks the CRC. After FXL_PENDING nothing was consumed. */
 bool fxl_zip_stream_read(fxl_task *task, fxl_zip_stream *stream, void *buffer, size_t capacity,

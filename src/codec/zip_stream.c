@@ -55,16 +55,28 @@ static bool inflate_some(fxl_task *task, fxl_zip_stream *stream, void *buffer, s
     return true;
 }
 
+bool fxl_zip_stream_reopen(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fxl_zip_entry *entry,
+                           fxl_zip_stream *stream) {
+    inflater *used = stream->inflater;
+    *stream = (fxl_zip_stream){.entry = entry, .checked = zip->has_crcs, .inflater = used};
+    FXL_TRY(fxl_zip_locate(task, zip, entry, &stream->data));
+    if (entry->method == FXL_ZIP_STORED) return true;
+    if (!used) return start_inflating(arena, stream, -MAX_WBITS);
+    used->ended = false;
+    used->zlib.avail_in = 0;
+    return inflateReset(&used->zlib) == Z_OK;
+}
+
 bool fxl_zip_stream_open(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fxl_zip_entry *entry,
                          fxl_zip_stream *stream) {
-    *stream = (fxl_zip_stream){.entry = entry, .checked = zip->has_crcs};
-    FXL_TRY(fxl_zip_locate(task, zip, entry, &stream->data));
-    return entry->method == FXL_ZIP_STORED || start_inflating(arena, stream, -MAX_WBITS);
+    stream->inflater = NULL;
+    return fxl_zip_stream_reopen(task, arena, zip, entry, stream);
 }
 
 static bool read_unchecked(fxl_task *task, fxl_zip_stream *stream, void *buffer, size_t *length) {
     if (*length == 0) return true;
-    if (!stream->inflater) return fxl_input_read(task, &stream->data, stream->produced, buffer, *length);
+    if (stream->entry->method == FXL_ZIP_STORED)
+        return fxl_input_read(task, &stream->data, stream->produced, buffer, *length);
     FXL_TRY(inflate_some(task, stream, buffer, *length, length));
     return *length > 0 || fxl_fail(task, FXL_MALFORMED, "shorter than the zip directory says");
 }

@@ -30,6 +30,7 @@ typedef struct fxl_written_entry {
     uint64_t size;
     uint32_t crc;
     bool large;
+    bool crc_is_known;
 } entry;
 
 void fxl_out_little_endian(fxl_out *out, uint64_t value, size_t size) {
@@ -55,7 +56,7 @@ static entry *last_entry(const fxl_zip_writer *zip) { return &zip->entries.items
 static bool write_contents(void *user, const void *bytes, size_t length) {
     fxl_zip_writer *zip = user;
     entry *open = last_entry(zip);
-    open->crc = fxl_crc32(open->crc, bytes, length);
+    if (!open->crc_is_known) open->crc = fxl_crc32(open->crc, bytes, length);
     open->size += length;
     fxl_out_bytes(zip->out, bytes, length);
     return true;
@@ -139,6 +140,11 @@ bool fxl_zip_writer_add(fxl_zip_writer *zip, fxl_text root, fxl_text name, uint6
     put_local_header(zip, last_entry(zip));
     zip->entry_is_open = true;
     return true;
+}
+
+void fxl_zip_writer_assume_crc(fxl_zip_writer *zip, uint32_t crc) {
+    last_entry(zip)->crc = crc;
+    last_entry(zip)->crc_is_known = true;
 }
 
 static void put_directory_header(const fxl_zip_writer *zip, const entry *listed) {

@@ -22,6 +22,9 @@ void fxl_zip_writer_start(fxl_task *task, fxl_zip_writer *zip, fxl_out *out);
  * An entry that may reach 4 GiB must say so through `size`, which need not be exact. */
 bool fxl_zip_writer_add(fxl_zip_writer *zip, fxl_text root, fxl_text name, uint64_t size);
 
+/* Spares the open entry its checksum, when it is a copy whose reader verifies that one. */
+void fxl_zip_writer_assume_crc(fxl_zip_writer *zip, uint32_t crc);
+
 /* Ends the open entry, and writes the directory. */
 bool fxl_zip_writer_finish(fxl_zip_writer *zip);
 

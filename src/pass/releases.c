@@ -52,6 +52,20 @@ typedef struct adapter {
     bool weakened_assertions;
 } adapter;
 
+bool fxl_release_option(fxl_task *task, int *release) {
+    const char *text = fxl_option_text(task, "torch");
+    int64_t minor = FXL_CURRENT_RELEASE;
+    bool is_read = !text || (fxl_text_starts_with(fxl_text_of(text), "2.") &&
+                             fxl_text_to_int((fxl_text){text + 2, strcspn(text + 2, ".+")}, &minor));
+    if (!is_read || minor < FXL_OLDEST_WRITTEN_RELEASE || minor > FXL_CURRENT_RELEASE) {
+        return fxl_fail(task, FXL_BAD_REQUEST,
+                        "cannot write for PyTorch '%.40s': the releases are 2.%d to 2.%d", text,
+                        FXL_OLDEST_WRITTEN_RELEASE, FXL_CURRENT_RELEASE);
+    }
+    *release = (int)minor;
+    return true;
+}
+
 bool fxl_require_dtype(fxl_task *task, int32_t dtype, int release) {
     const fxl_dtype_info *known = fxl_dtype_describe(dtype);
     bool is_listed = known && (size_t)dtype < FXL_COUNT_OF(first_with_dtype);

@@ -15,6 +15,9 @@ bool fxl_upgrade_program(fxl_task *task, fxl_model *model, fxl_program *program)
  * inputs, which only restate their shapes. */
 bool fxl_upgrade_for_writing(fxl_task *task, fxl_model *model, fxl_program *program);
 
+/* The option "torch", such as 2.9 or 2.9.1; without it, the current release. */
+bool fxl_release_option(fxl_task *task, int *release);
+
 /* Makes an upgraded program one that `release` loads, and that accepts the same inputs there. FXL_REFUSED
  * names what the release cannot express. */
 bool fxl_adapt_to_release(fxl_task *task, fxl_model *model, fxl_program *program, int release);

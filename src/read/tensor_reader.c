@@ -91,7 +91,7 @@ static bool begin(fxl_task *task, fxl_tensor_reader *reader, fxl_storage *storag
 }
 
 bool fxl_read_storage(fxl_task *task, fxl_tensor_reader *reader, fxl_storage *storage) {
-    return begin(task, reader, storage, storage->order, storage->size);
+    return begin(task, reader, storage, NULL, storage->size);
 }
 
 bool fxl_read_weight(fxl_task *task, fxl_tensor_reader *reader, const fxl_weight *weight) {
@@ -110,7 +110,7 @@ bool fxl_read_weight(fxl_task *task, fxl_tensor_reader *reader, const fxl_weight
 static bool stream(fxl_task *task, cursor *at, char *target, size_t length) {
     fxl_storage *storage = at->storage;
     if (!at->streaming) {
-        FXL_TRY(fxl_zip_stream_open(task, &task->scratch, storage->archive, storage->entry, &at->stream));
+        FXL_TRY(fxl_zip_stream_reopen(task, &task->scratch, storage->archive, storage->entry, &at->stream));
         at->streaming = true;
     }
     while (at->filled < length) {

@@ -3,7 +3,7 @@
 #include "ir/constants.h"
 #include "read/export_json.h"
 
-enum { ID_TAG, ID_CLASS, ID_KEY, ID_LOCATION, LARGEST_RANK = 1024 };
+enum { LARGEST_RANK = 1024 };
 
 static const char *const storage_classes[] = {
     [FXL_DTYPE_UINT8] = "ByteStorage",
@@ -56,14 +56,9 @@ bool fxl_torch_save_open(fxl_task *task, const fxl_storage *file, fxl_torch_save
     return read_pickle(task, file, saved) || fxl_fail_at(task, "%.*s", FXL_QUOTE(file->entry->name));
 }
 
-static fxl_pickled storage_id(fxl_pickled object) {
+fxl_pickled fxl_storage_id(fxl_pickled object) {
     fxl_pickled id = fxl_pickle_is(object, FXL_PICKLE_PERSISTENT) ? fxl_pickle_item(object, 0) : NULL;
-    return fxl_text_is(fxl_pickle_string(fxl_pickle_item(id, ID_TAG)), "storage") ? id : NULL;
-}
-
-fxl_pickled fxl_storage_location(fxl_pickled object) {
-    fxl_pickled location = fxl_pickle_item(storage_id(object), ID_LOCATION);
-    return fxl_pickle_is(location, FXL_PICKLE_STRING) ? location : NULL;
+    return fxl_text_is(fxl_pickle_string(fxl_pickle_item(id, FXL_ID_TAG)), "storage") ? id : NULL;
 }
 
 /* `float32` of torch.float32, and `FloatStorage` of torch.FloatStorage. */
@@ -121,8 +116,8 @@ static bool make_tensor(fxl_task *task, const fxl_model *model, const pickled_te
     return true;
 }
 
-static bool find_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key, fxl_weights *weights,
-                         fxl_storage **storage) {
+bool fxl_torch_save_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key, fxl_weights *weights,
+                            fxl_storage **storage) {
     fxl_text_slot *slot;
     FXL_TRY(slot = fxl_text_map_at(&task->scratch, &saved->storages, key));
     *storage = (fxl_storage *)slot->value;
@@ -181,24 +176,24 @@ bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_s
     }
     bool is_meta = fxl_text_is(callee, "torch._utils._rebuild_meta_tensor_no_storage");
     bool names_dtype = fxl_text_is(callee, "torch._utils._rebuild_tensor_v3");
-    fxl_pickled storage = fxl_pickle_item(args, 0), id = storage_id(storage);
+    fxl_pickled id = fxl_storage_id(fxl_pickle_item(args, 0));
     /* What follows the usual arguments marks a lazily conjugated or negated tensor. */
     bool is_plain = id && (names_dtype || fxl_text_is(callee, "torch._utils._rebuild_tensor_v2")) &&
                     !fxl_pickle_count(fxl_pickle_item(args, names_dtype ? 7 : 6));
     if (!is_meta && !is_plain) return true;
     uint32_t sizes_at = is_meta ? 1 : 2;
     pickled_tensor parts = {
-        .dtype =
-            is_plain && !names_dtype ? fxl_pickle_item(id, ID_CLASS) : fxl_pickle_item(args, is_meta ? 0 : 6),
+        .dtype = is_plain && !names_dtype ? fxl_pickle_item(id, FXL_ID_CLASS)
+                                          : fxl_pickle_item(args, is_meta ? 0 : 6),
         .offset = is_meta ? NULL : fxl_pickle_item(args, 1),
         .sizes = fxl_pickle_item(args, sizes_at),
         .strides = fxl_pickle_item(args, sizes_at + 1),
         .requires_grad =
             is_true(parameter ? fxl_pickle_arg(parameter, 1) : fxl_pickle_item(args, sizes_at + 2)),
-        .device = is_meta ? FXL_TEXT("meta") : fxl_pickle_string(fxl_storage_location(storage))};
+        .device = is_meta ? FXL_TEXT("meta") : fxl_pickle_string(fxl_pickle_item(id, FXL_ID_LOCATION))};
     FXL_TRY(make_tensor(task, model, &parts, &weight->tensor));
     if (!weight->tensor) return true;
     weight->data = is_meta ? FXL_DATA_ABSENT : FXL_DATA_WHOLE;
-    return is_meta || find_storage(task, saved, fxl_pickle_string(fxl_pickle_item(id, ID_KEY)), weights,
-                                   &weight->storage);
+    return is_meta || fxl_torch_save_storage(task, saved, fxl_pickle_string(fxl_pickle_item(id, FXL_ID_KEY)),
+                                             weights, &weight->storage);
 }

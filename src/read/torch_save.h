@@ -20,8 +20,15 @@ bool fxl_torch_save_open(fxl_task *task, const fxl_storage *file, fxl_torch_save
 /* Fails unless the archive's `byteorder` record, if it has one, says little. */
 bool fxl_require_little_endian(fxl_task *task, const fxl_zip *archive, fxl_text root);
 
-/* The string that names the device of a storage's persistent id, or NULL for any other object. */
-fxl_pickled fxl_storage_location(fxl_pickled object);
+/* The items of the tuple that stands for a storage in the pickle. */
+enum { FXL_ID_TAG, FXL_ID_CLASS, FXL_ID_KEY, FXL_ID_LOCATION, FXL_ID_COUNT };
+
+/* That tuple, or NULL for any other object. */
+fxl_pickled fxl_storage_id(fxl_pickled object);
+
+/* The storage with that key, which is empty if the archive lacks it. A new one is added to `weights`. */
+bool fxl_torch_save_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key, fxl_weights *weights,
+                            fxl_storage **storage);
 
 /* `FloatStorage`; NULL for a dtype that is saved as an untyped storage. */
 const char *fxl_storage_class(int32_t dtype);

@@ -65,12 +65,13 @@ static bool add(indexer *in, fxl_weight weight) {
 
 static bool index_pickle(indexer *in, const fxl_zip_entry *entry) {
     fxl_pickled_weights *pickled = &in->weights->pickled[in->among_constants];
-    fxl_torch_save saved;
+    fxl_torch_save *saved;
     FXL_TRY(pickled->file = fxl_storage_of_entry(in->task, in->model->archive, entry));
     if (entry->size == 0) return true;
     FXL_TRY(fxl_weights_add_storage(in->task, in->weights, pickled->file));
-    FXL_TRY(fxl_torch_save_open(in->task, pickled->file, &saved));
-    fxl_pickled mapping = saved.pickle.root;
+    FXL_TRY(saved = FXL_NEW(&in->task->scratch, fxl_torch_save, 1));
+    FXL_TRY(fxl_torch_save_open(in->task, pickled->file, saved));
+    fxl_pickled mapping = saved->pickle.root;
     for (uint32_t i = 0; i < fxl_pickle_count(mapping); i += 2) {
         fxl_pickled key = fxl_pickle_item(mapping, i);
         if (!fxl_pickle_has_pairs(mapping) || !fxl_pickle_is(key, FXL_PICKLE_STRING) ||
@@ -80,12 +81,14 @@ static bool index_pickle(indexer *in, const fxl_zip_entry *entry) {
         }
         fxl_weight weight = new_weight(in, fxl_intern(in->model->strings, key->text));
         FXL_TRY(weight.name);
-        FXL_TRY(fxl_torch_save_describe(in->task, in->model, &saved, fxl_pickle_item(mapping, i + 1),
+        FXL_TRY(fxl_torch_save_describe(in->task, in->model, saved, fxl_pickle_item(mapping, i + 1),
                                         in->weights, &weight));
         FXL_TRY(add(in, weight));
         fxl_weight *added = &in->weights->list.items[in->weights->list.count - 1];
         if (added->data != FXL_DATA_OPAQUE) continue;
         added->storage = pickled->file;
+        added->saved = saved;
+        added->object = fxl_pickle_item(mapping, i + 1);
         pickled->has_opaque = true;
     }
     return true;

@@ -14,9 +14,8 @@ typedef struct fxl_storage {
     const fxl_zip *archive;
     const fxl_zip_entry *entry; /* NULL when the bytes are `bytes`, which have no checksum. */
     fxl_input bytes;
-    bool verified; /* It has been read once, and matched its checksum. */
-    const fxl_tensor_meta
-        *order; /* When `bytes` are in another order: the view of them that is in this one. */
+    bool verified;                 /* It has been read once, and matched its checksum. */
+    struct fxl_assembly *assembly; /* For one that a writer puts together, and that cannot be read. */
 } fxl_storage;
 
 /* For an entry that is not a tensor's data, so that it can be read in the same way. NULL without memory. */
@@ -46,6 +45,9 @@ typedef struct fxl_weight {
     /* NULL when unknown. Absent weights have one only in an archive that fxlens stripped. An opaque weight's
      * is its pickle, which may hold other weights too. */
     fxl_storage *storage;
+    /* An opaque weight within its pickle, once that has been decoded. */
+    struct fxl_torch_save *saved;
+    const struct fxl_pickle_object *object;
 } fxl_weight;
 
 /* One torch.save of a whole state dict or of all constants, as releases up to 2.8 wrote them. */

@@ -1,6 +1,19 @@
-/* The format "json": one program, as it came. */
+/* The format "json": one program as it came, or as the release that the option "torch" names spells it. */
+#include "pass/forms.h"
+#include "pass/upgrade.h"
 #include "write/export_json.h"
 #include "write/writer.h"
+
+static bool respell(fxl_job *job, const fxl_program **program) {
+    fxl_task *task = &job->task;
+    fxl_model *model;
+    int release;
+    FXL_TRY(fxl_release_option(task, &release) && (model = fxl_job_derive(job, job->model)));
+    fxl_program *copy = &model->programs.items[*program - job->model->programs.items];
+    *program = copy;
+    if (!fxl_option_text(task, "torch")) return fxl_to_export_form(task, model, copy, FXL_STRICT);
+    return fxl_upgrade_for_writing(task, model, copy) && fxl_adapt_to_release(task, model, copy, release);
+}
 
 static bool write_json(fxl_job *job) {
     const fxl_program *program;
@@ -9,11 +22,12 @@ static bool write_json(fxl_job *job) {
         fxl_notice(&job->task, "the file has %u programs, and JSON holds one: wrote '%s'",
                    job->model->programs.count, fxl_name_chars(program->name));
     }
-    if (program->form != FXL_FORM_EXPORT)
-        return fxl_fail(&job->task, FXL_REFUSED, "an FX graph is no exported program");
+    if (program->form != FXL_FORM_EXPORT || fxl_option_text(&job->task, "torch"))
+        FXL_TRY(respell(job, &program));
     fxl_write_program_json(&job->out, program);
     return true;
 }
 
 const fxl_writer fxl_json_format = {
-    "json", "json", "application/json", "The program in the export schema, without weights", "", write_json};
+    "json",  "json",    "application/json", "The program in the export schema, without weights",
+    "torch", write_json};
