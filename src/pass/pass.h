@@ -12,7 +12,7 @@ typedef struct fxl_pass {
 } fxl_pass;
 
 #define FXL_AWAITED __attribute__((weak))
-extern const fxl_pass fxl_canonicalize_pass FXL_AWAITED;
+extern const fxl_pass fxl_canonicalize_pass;
 extern const fxl_pass fxl_collapse_logs_pass;
 
 /* NULL when there is none of that name. */

@@ -142,23 +142,29 @@ static void encode_argument(encoder *e, const fxl_schema_type *type, const fxl_a
     }
 }
 
-static int order_by_definition(const void *left, const void *right, const void *context) {
-    const fxl_value *values = context;
-    return FXL_ORDER(values[*(const uint32_t *)left].producer, values[*(const uint32_t *)right].producer);
-}
-
 static int order_by_name(const void *left, const void *right, const void *context) {
     const fxl_value *values = context;
     return fxl_name_compare(values[*(const uint32_t *)left].name, values[*(const uint32_t *)right].name);
 }
 
+/* PyTorch lists values as they are defined, and in its canonical form by name. */
 static bool list_table(encoder *e, fxl_value_kind kind, fxl_indices *listed) {
     const fxl_graph *graph = e->graph;
+    uint32_t wanted = 0;
+    for (uint32_t i = 0; i < graph->values.count; i++) wanted += graph->values.items[i].kind == kind;
+    if (wanted == 0) return true;
+    FXL_TRY(FXL_RESERVE(&e->scratch, listed, graph->values.count));
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        FXL_TRY(fxl_args_values(&e->scratch, &graph->nodes.items[i].outputs, listed));
     for (uint32_t i = 0; i < graph->values.count; i++) {
-        if (graph->values.items[i].kind == kind) FXL_TRY(FXL_PUSH(&e->scratch, listed, i));
+        if (graph->values.items[i].producer == FXL_NONE) FXL_TRY(FXL_PUSH(&e->scratch, listed, i));
     }
-    return FXL_SORT(&e->scratch, listed, e->program->in_torch_order ? order_by_name : order_by_definition,
-                    graph->values.items);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < listed->count; i++) {
+        if (graph->values.items[listed->items[i]].kind == kind) listed->items[kept++] = listed->items[i];
+    }
+    listed->count = kept;
+    return !e->program->in_torch_order || FXL_SORT(&e->scratch, listed, order_by_name, graph->values.items);
 }
 
 static bool encode_description(encoder *e, const fxl_schema_type *table, const fxl_value *value) {

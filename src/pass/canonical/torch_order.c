@@ -1,0 +1,84 @@
+/* PyTorch's order: of the nodes whose arguments exist, the least by target, then by each argument's name and
+ * the ranks of its values, then by place in the file. A value's rank is its place among those defined so far.
+ */
+#include "pass/canonical/steps.h"
+
+typedef struct sorter {
+    fxl_arena *arena;
+    const fxl_graph *graph;
+    uint32_t *ranks; /* From 2, after the two marks below. */
+    uint32_t next_rank;
+    uint32_t *key_starts;
+    fxl_indices keys;
+} sorter;
+
+enum { END_OF_ARGUMENT, NO_VALUE, FIRST_RANK };
+
+static bool lists_values(const fxl_arg *arg) {
+    switch (arg->schema_case) {
+    case FXL_AS_TENSORS:
+    case FXL_AS_OPTIONAL_TENSORS:
+    case FXL_AS_NESTED_TENSORS:
+    case FXL_AS_SYM_INTS:
+    case FXL_AS_SYM_FLOATS:
+    case FXL_AS_SYM_BOOLS: return true;
+    default: return arg->schema_case == FXL_AS_UNSPECIFIED && arg->kind == FXL_ARG_LIST;
+    }
+}
+
+static bool add_ranks(sorter *s, const fxl_arg *arg) {
+    if (!lists_values(arg))
+        return FXL_PUSH(s->arena, &s->keys, arg->kind == FXL_ARG_VALUE ? s->ranks[arg->value] : NO_VALUE);
+    for (uint32_t i = 0; i < arg->children.count; i++) FXL_TRY(add_ranks(s, &arg->children.items[i]));
+    return true;
+}
+
+static bool make_key(void *context, uint32_t node) {
+    sorter *s = context;
+    const fxl_args *args = &s->graph->nodes.items[node].args;
+    s->key_starts[node] = s->keys.count;
+    for (uint32_t i = 0; i < args->count; i++)
+        FXL_TRY(add_ranks(s, &args->items[i]) && FXL_PUSH(s->arena, &s->keys, END_OF_ARGUMENT));
+    return true;
+}
+
+static bool rank_value(void *context, fxl_arg *arg) {
+    sorter *s = context;
+    s->ranks[arg->value] = s->next_rank++;
+    return true;
+}
+
+static bool rank_outputs(void *context, uint32_t node) {
+    return fxl_args_each(&((sorter *)context)->graph->nodes.items[node].outputs, FXL_ARG_VALUE, rank_value,
+                         context);
+}
+
+static int order_nodes(const void *left, const void *right, const void *context) {
+    const sorter *s = context;
+    uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
+    const fxl_node *a = &s->graph->nodes.items[i], *b = &s->graph->nodes.items[j];
+    const uint32_t *a_key = s->keys.items + s->key_starts[i], *b_key = s->keys.items + s->key_starts[j];
+    int order = fxl_name_compare(a->target, b->target);
+    for (uint32_t at = 0; !order && at < a->args.count && at < b->args.count; at++, a_key++, b_key++) {
+        order = fxl_name_compare(a->args.items[at].name, b->args.items[at].name);
+        for (; !order && *a_key == *b_key && *a_key != END_OF_ARGUMENT; a_key++) b_key++;
+        if (!order) order = FXL_ORDER(*a_key, *b_key);
+    }
+    if (!order) order = FXL_ORDER(a->args.count, b->args.count);
+    return order ? order : FXL_ORDER(i, j);
+}
+
+bool fxl_torch_order(fxl_arena *arena, fxl_graph *graph) {
+    uint32_t count = graph->nodes.count, *order;
+    sorter s = {arena, graph, FXL_NEW(arena, uint32_t, graph->values.count), FIRST_RANK,
+                FXL_NEW(arena, uint32_t, count)};
+    fxl_lists producers, followers;
+    FXL_TRY(s.ranks && s.key_starts && FXL_RESERVE(arena, &s.keys, 4 * (size_t)count));
+    FXL_TRY((order = FXL_NEW(arena, uint32_t, count)) && fxl_graph_uses(arena, graph, &producers));
+    for (uint32_t at = 0; at < producers.starts[count]; at++)
+        producers.items[at] = graph->values.items[producers.items[at]].producer;
+    FXL_TRY(fxl_lists_invert(arena, &producers, count, count, &followers));
+    FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){order_nodes, &s, make_key, rank_outputs},
+                         order));
+    return fxl_reorder_nodes(arena, graph, order);
+}
