@@ -3,7 +3,11 @@ import { programText } from './zip.js';
 
 /** An archive's program. Integers past 53 bits lose digits, and a bare `Infinity` becomes null or a string. */
 export const programOf = (archive) =>
-  JSON.parse(programText(archive).replace(/(?<=_val": )-?Infinity/g, 'null').replace(/(?<=[[ ])(-?Infinity|NaN)(?=[,}\]])/g, '"$1"'));
+  JSON.parse(
+    programText(archive)
+      .replace(/(?<=_val": )-?Infinity/g, 'null')
+      .replace(/(?<=[[ ])(-?Infinity|NaN)(?=[,}\]])/g, '"$1"'),
+  );
 
 export const tensor = (name) => ({ as_tensor: { name } });
 

@@ -30,6 +30,7 @@ typedef enum target_kind {
 typedef struct target_facts {
     target_kind kind;
     bool computes_sizes;
+    bool wraps_size;      /* In a tensor, which is what old releases assert. */
     bool checks_metadata; /* Which the graph states anyway, so nothing relies on it. */
     fxl_operator op;
 } target_facts;
@@ -57,6 +58,7 @@ static target_facts classify(fxl_name target) {
     if (fxl_operator_find(text.data, text.length, &facts.op)) {
         facts.kind = BUILT_IN;
         facts.computes_sizes = fxl_text_starts_with(stem, "sym_");
+        facts.wraps_size = fxl_text_is(stem, "scalar_tensor");
         facts.checks_metadata = fxl_text_is(stem, "_assert_tensor_metadata");
     } else if (python.length ? fxl_text_among(python, pure) : fxl_target_is_symbolic(target)) {
         facts = (target_facts){PURE, .computes_sizes = true};
@@ -173,7 +175,8 @@ static bool apply(finder *f, const fxl_node *node, uint8_t *flags) {
     }
     const target_facts *facts;
     FXL_TRY(facts = facts_of(f, node));
-    if (facts->computes_sizes && gives_one_size(f->graph, node)) *flags |= FXL_IS_ARITHMETIC;
+    if (facts->wraps_size || (facts->computes_sizes && gives_one_size(f->graph, node)))
+        *flags |= FXL_IS_ARITHMETIC;
     if (facts->kind == BUILT_IN) return apply_built_in(f, facts, node, flags);
     if (facts->kind == PURE) return true;
     join(f, &node->outputs);

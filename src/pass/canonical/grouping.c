@@ -24,8 +24,10 @@ typedef struct grouper {
     uint64_t *keys;
 } grouper;
 
+/* PyTorch's passes give the nodes that they add a stack of one made-up module. */
 static bool is_stackless(const fxl_node *node) {
-    return fxl_name_text(fxl_metadata_get(&node->metadata, "nn_module_stack")).length == 0;
+    fxl_text stack = fxl_name_text(fxl_metadata_get(&node->metadata, "nn_module_stack"));
+    return stack.length == 0 || fxl_text_starts_with(stack, "_empty_nn_module_stack");
 }
 
 /* The tree places a node without a stack by its neighbours in the file. Here it joins its last producer. */
