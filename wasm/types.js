@@ -23,6 +23,7 @@
  *   depth?: number | string,
  *   module?: string,
  *   direction?: string,
+ *   scale?: number | string,
  * }} ExportOptions
  */
 

@@ -4,7 +4,7 @@
 #include "base/scan.h"
 #include "ir/print.h"
 #include "layout/picture.h"
-#include "write/visible.h"
+#include "base/visible.h"
 
 #define MAX_TEXT_WIDTH 230
 #define MAX_CONSTANTS_WIDTH 90

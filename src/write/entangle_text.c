@@ -6,7 +6,7 @@
 #include "ir/print.h"
 #include "ir/targets.h"
 #include "pass/forms.h"
-#include "write/visible.h"
+#include "base/visible.h"
 #include "write/writer.h"
 
 typedef struct printer {

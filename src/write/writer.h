@@ -16,9 +16,9 @@ typedef struct fxl_writer {
 #define FXL_AWAITED __attribute__((weak))
 extern const fxl_writer fxl_json_format;
 extern const fxl_writer fxl_pt2_format;
-extern const fxl_writer fxl_svg_format FXL_AWAITED;
-extern const fxl_writer fxl_dot_format FXL_AWAITED;
-extern const fxl_writer fxl_mermaid_format FXL_AWAITED;
+extern const fxl_writer fxl_svg_format;
+extern const fxl_writer fxl_dot_format;
+extern const fxl_writer fxl_mermaid_format;
 extern const fxl_writer fxl_node_link_format FXL_AWAITED;
 extern const fxl_writer fxl_graphml_format FXL_AWAITED;
 extern const fxl_writer fxl_py_format FXL_AWAITED;

@@ -6,7 +6,7 @@
 #include "pass/forms.h"
 #include "pass/forms/namespace.h"
 #include "write/code/expression.h"
-#include "write/visible.h"
+#include "base/visible.h"
 #include "write/writer.h"
 
 typedef struct printer {

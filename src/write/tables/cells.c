@@ -1,7 +1,7 @@
 #include "write/tables/cells.h"
 
 #include "base/scan.h"
-#include "write/visible.h"
+#include "base/visible.h"
 
 static bool holds(fxl_text text, char c) { return memchr(text.data, c, text.length); }
 

@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "codec/json_writer.h"
 #include "write/tables/listing.h"
-#include "write/visible.h"
+#include "base/visible.h"
 #include "write/writer.h"
 
 typedef struct network network;
@@ -198,15 +198,7 @@ static void write_xml(network *net, const char *before, fxl_text raw, const char
     fxl_write_visible(&net->visible, raw);
     fxl_text text = fxl_out_contents(&net->visible);
     fxl_out_chars(net->out, before);
-    size_t written = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        char c = text.data[i];
-        if (c != '&' && c != '<' && c != '>' && c != '"') continue;
-        fxl_out_text(net->out, fxl_text_slice(text, written, i));
-        fxl_out_chars(net->out, c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&quot;");
-        written = i + 1;
-    }
-    fxl_out_text(net->out, fxl_text_from(text, written));
+    fxl_write_xml_text(net->out, text);
     fxl_out_chars(net->out, after);
 }
 

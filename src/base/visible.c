@@ -1,4 +1,4 @@
-#include "write/visible.h"
+#include "base/visible.h"
 
 static bool is_control(int32_t code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
@@ -22,6 +22,18 @@ void fxl_write_visible(fxl_out *out, fxl_text text) {
             fxl_out_format(out, code >= 0 && code < 0x100 ? "\\x%02x" : "\\u%04x", code < 0 ? 0xfffd : code);
         }
         written = at;
+    }
+    fxl_out_text(out, fxl_text_from(text, written));
+}
+
+void fxl_write_xml_text(fxl_out *out, fxl_text text) {
+    size_t written = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.data[i];
+        if (c != '&' && c != '<' && c != '>' && c != '"') continue;
+        fxl_out_text(out, fxl_text_slice(text, written, i));
+        fxl_out_chars(out, c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&quot;");
+        written = i + 1;
     }
     fxl_out_text(out, fxl_text_from(text, written));
 }
