@@ -60,9 +60,25 @@ export function openPath(input) {
 
 /** @type {import('./formats.js').HostFormat[]} */
 export const hostFormats = [
-{name:'png',extensions:['png'],mediaType:'image/png',description:"The viewer's picture as an image",
-options:['program','depth','module','direction','details','flat','toggled','isolate','theme','scale'],
-render: async (model, options) => (await import('./png.js')).renderPng(model, options),},
+  {
+    name: 'png',
+    extensions: ['png'],
+    mediaType: 'image/png',
+    description: "The viewer's picture as an image",
+    options: [
+      'program',
+      'depth',
+      'module',
+      'direction',
+      'details',
+      'flat',
+      'toggled',
+      'isolate',
+      'theme',
+      'scale',
+    ],
+    render: async (model, options) => (await import('./png.js')).renderPng(model, options),
+  },
   {
     name: 'html',
     extensions: ['html', 'htm'],

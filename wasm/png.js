@@ -17,13 +17,20 @@ export async function renderPng(model, { scale, theme, ...options }) {
   const { Resvg } = await import('@resvg/resvg-js').catch((cause) => {
     throw new FxlensError('refused', 'PNG needs an optional package: npm install @resvg/resvg-js', { cause });
   });
-  const svg = Buffer.from(await model.export('svg', { ...options, theme: theme === 'auto' ? 'light' : (theme ?? 'light') }));
-  const [width, height] = (/viewBox="0 0 (\d+) (\d+)"/.exec(svg.toString('utf8', 0, 200)) ?? []).slice(1).map(Number);
+  const svg = Buffer.from(
+    await model.export('svg', { ...options, theme: theme === 'auto' ? 'light' : (theme ?? 'light') }),
+  );
+  const [width, height] = (/viewBox="0 0 (\d+) (\d+)"/.exec(svg.toString('utf8', 0, 200)) ?? [])
+    .slice(1)
+    .map(Number);
   const largest = Math.min(MAX_SIDE / Math.max(width, height), Math.sqrt(MAX_PIXELS / (width * height)));
   const zoom = scale === undefined ? Math.max(LEAST_SCALE, Math.min(2, largest)) : Number(scale);
   if (zoom > largest) {
     const size = `${Math.round(width * zoom)} by ${Math.round(height * zoom)} pixels`;
-    throw new FxlensError('too-large', `a PNG of ${size} is too large; choose a smaller depth or scale, one module, or SVG`);
+    throw new FxlensError(
+      'too-large',
+      `a PNG of ${size} is too large; choose a smaller depth or scale, one module, or SVG`,
+    );
   }
   const fitTo = /** @type {const} */ ({ mode: 'zoom', value: Math.max(zoom, 1 / Math.min(width, height)) });
   return new Resvg(svg, { fitTo, logLevel: 'off' }).render().asPng();

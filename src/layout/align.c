@@ -146,7 +146,12 @@ static double wanted_place(const alignment *state, uint32_t c) {
             }
         }
     }
-    return count > 0 ? sum / count : state->columns[c].across;
+    if (count > 0) return sum / count;
+    /* What is linked to nothing keeps to a neighbour. */
+    uint32_t top = state->columns[c].top, side = ladder->slots[top].position ? -1 : 1;
+    return beside(ladder, top, (int)side) == FXL_NONE
+               ? state->columns[c].across
+               : clear_of(state, c, (int)side, false, (int)side * 1e15);
 }
 
 /* Pushing every conflict upwards is a valid answer, and so is pushing it downwards; hence so is their mean.

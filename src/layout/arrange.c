@@ -67,6 +67,33 @@ static void set_size(const arrangement *state, uint32_t index, double width, dou
     vertex_of(state, index)->extent = (rightward ? width : height) + stack;
 }
 
+static bool is_minor(const fxl_edge *edge) {
+    return edge->start != edge->from || (edge->style != FXL_EDGE_TENSOR && edge->style != FXL_EDGE_ADDED);
+}
+
+/* One path through the whole picture, so that it stays straight from group to group. */
+static bool mark_main_path(arrangement *state) {
+    fxl_picture *picture = state->picture;
+    struct {
+        uint32_t heft, came_by;
+    } *best = fxl_arena_zeroed(&state->arena, picture->boxes.count + 1, sizeof *best);
+    uint32_t end = 0, most = 0;
+    FXL_TRY(best);
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        const fxl_edge *edge = &picture->edges.items[i];
+        uint32_t heft =
+            best[edge->from].heft + fxl_item_at(&picture->outline, box_at(state, edge->from)->item)->heft;
+        if (is_minor(edge) || heft <= best[edge->to].heft) continue;
+        best[edge->to].heft = heft;
+        best[edge->to].came_by = i + 1;
+        if (heft > most) end = edge->to;
+        if (heft > most) most = heft;
+    }
+    for (; best[end].came_by; end = picture->edges.items[best[end].came_by - 1].from)
+        picture->edges.items[best[end].came_by - 1].on_main_path = true;
+    return true;
+}
+
 static bool add_vertices(arrangement *state) {
     fxl_picture *picture = state->picture;
     uint32_t frames = 1;
@@ -77,11 +104,9 @@ static bool add_vertices(arrangement *state) {
     FXL_TRY(state->frames = FXL_NEW(&state->arena, frame, frames));
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
         fxl_box *box = box_at(state, i);
-        const fxl_item *item = fxl_item_at(&picture->outline, box->item);
         fxl_dag *dag = &frame_of(state, box->parent)->dag;
         fxl_vertex vertex = {.role = box->kind == FXL_BOX_OPEN ? FXL_VERTEX_FRAME : FXL_VERTEX_BOX};
-        if (box->kind != FXL_BOX_STUB && !item->detail)
-            vertex.weight = item->operators + (item->family <= FXL_FAMILY_LINEAR ? 8 : 1);
+        if (box->kind != FXL_BOX_STUB) vertex.weight = fxl_item_at(&picture->outline, box->item)->heft;
         state->vertex_of[i] = dag->vertices.count;
         FXL_TRY(FXL_PUSH(&state->arena, &dag->vertices, vertex) && fxl_picture_write_card(picture, box));
         set_size(state, i, box->card.width, box->card.height);
@@ -99,7 +124,7 @@ static bool add_link(arrangement *state, frame *in, terminal from, terminal to, 
     fxl_link link = {.from = from.box == FXL_NONE ? from.port : state->vertex_of[from.box],
                      .to = to.box == FXL_NONE ? to.port : state->vertex_of[to.box],
                      .net = in->passage.net,
-                     .minor = edge->style != FXL_EDGE_TENSOR && edge->style != FXL_EDGE_ADDED};
+                     .priority = is_minor(edge) ? FXL_LINK_MINOR : FXL_LINK_PLAIN};
     *index = in->dag.links.count;
     return FXL_PUSH(&state->arena, &in->dag.links, link) &&
            FXL_PUSH(&state->arena, &in->ends, (link_ends){from.box, from.port, to.box, to.port});
@@ -174,6 +199,9 @@ static bool thread_edges(arrangement *state) {
         edge->first_point = shares_stub ? previous->first_point : state->hops.count;
         if (!shares_stub) FXL_TRY(thread_edge(state, edge));
         edge->end_point = state->hops.count;
+        for (uint32_t h = edge->first_point; h < edge->end_point && edge->on_main_path; h++)
+            state->frames[state->hops.items[h].frame].dag.links.items[state->hops.items[h].link].priority =
+                FXL_LINK_MAIN;
         previous = edge;
     }
     return true;
@@ -223,15 +251,15 @@ static void size_frame(const arrangement *state, uint32_t index) {
         first = fmin(first, placement->vertices[v].across);
         last = fmax(last, placement->vertices[v].across);
     }
-    double least = card->width + card->right_width;
+    double least = 2 * ceil((card->width + card->right_width) / 2.0);
     if (state->picture->rightward) {
         double width = PADDING / 2.0 + placement->extent + end_padding;
         own->inset = (fxl_spot){HEADER + 6, PADDING / 2.0 + floor(fmax(0, least - width) / 2)};
         set_size(state, index, fmax(width, least), own->inset.across + placement->breadth + PADDING);
         return;
     }
-    double left = fmax(PADDING, card->width - first);
-    double width = left + fmax(placement->breadth + PADDING, last + card->right_width);
+    double left = ceil(fmax(PADDING, card->width - first));
+    double width = 2 * ceil((left + fmax(placement->breadth + PADDING, last + card->right_width)) / 2);
     own->inset = (fxl_spot){left + floor(fmax(0, least - width) / 2), HEADER};
     set_size(state, index, fmax(width, least), HEADER + placement->extent + end_padding);
 }
@@ -290,7 +318,8 @@ static bool route_edge(const arrangement *state, fxl_edge *edge) {
 
 static bool arrange(arrangement *state) {
     fxl_picture *picture = state->picture;
-    FXL_TRY(fxl_picture_add_stubs(&state->arena, picture) && add_vertices(state) && thread_edges(state));
+    FXL_TRY(fxl_picture_add_stubs(&state->arena, picture) && mark_main_path(state) && add_vertices(state) &&
+            thread_edges(state));
     for (uint32_t i = picture->boxes.count; i--;) {
         if (box_at(state, i)->kind != FXL_BOX_OPEN) continue;
         FXL_TRY(place_frame(state, frame_of(state, i)));

@@ -2,9 +2,10 @@
 #include <math.h>
 
 #include "base/scan.h"
-#include "ir/print.h"
-#include "layout/picture.h"
 #include "base/visible.h"
+#include "ir/print.h"
+#include "ir/source.h"
+#include "layout/picture.h"
 
 #define MAX_TEXT_WIDTH 230
 #define MAX_CONSTANTS_WIDTH 90
@@ -24,7 +25,11 @@ static fxl_text relative_path(const fxl_outline *outline, const fxl_item *item) 
     if (item->parent == FXL_NONE) return path;
     fxl_text outer = fxl_item_module(outline, fxl_item_at(outline, item->parent))->path;
     if (!outer.length || !fxl_module_path_within(path, outer)) return path;
-    return fxl_text_from(path, outer.length + (path.length > outer.length));
+    size_t start = outer.length + (path.length > outer.length);
+    /* A bare index would be taken for a constant. */
+    if (start < path.length && fxl_is_digit(path.data[start]))
+        for (start--; start && path.data[start - 1] != '.';) start--;
+    return fxl_text_from(path, start);
 }
 
 /* Empty when it says less than the module's name does. */
@@ -47,14 +52,34 @@ static fxl_text node_title(const fxl_outline *outline, const fxl_item *item) {
     return has_class ? telling_class(outline, item) : fxl_name_text(node->target);
 }
 
-/* A stretch without a name is known by the most telling operator in it. */
+/* `mask`, when most of a stretch was traced from one line `mask = ...`. Otherwise empty. */
+static fxl_text assigned_name(const fxl_outline *outline, const fxl_item *item) {
+    fxl_name common = NULL;
+    uint32_t lead = 0;
+    for (uint32_t at = item->first; at < item->end; at++) {
+        const fxl_item *node = fxl_item_at(outline, outline->order.items[at]);
+        fxl_name trace = fxl_metadata_get(&fxl_item_node(outline, node)->metadata, "stack_trace");
+        if (node->detail) continue;
+        if (!lead) common = trace;
+        lead += trace == common ? 1 : -1;
+    }
+    fxl_source_line source;
+    if (lead * 4 < item->operators || !fxl_innermost_frame(fxl_name_text(common), &source))
+        return FXL_TEXT("");
+    fxl_text name = fxl_text_take_word(&source.code);
+    return fxl_text_starts_with(source.code, " = ") ? name : FXL_TEXT("");
+}
+
+/* A stretch without a name is known by its ends. */
 static void print_stretch_title(fxl_out *out, const fxl_outline *outline, const fxl_item *item) {
-    const fxl_item *best = fxl_item_at(outline, outline->order.items[item->first]);
-    for (uint32_t at = item->first; at < item->end && best->family != item->family; at++)
-        best = fxl_item_at(outline, outline->order.items[at]);
-    fxl_out_chars(out, item->kind == FXL_ITEM_BLOCK ? "Block with " : "");
-    fxl_out_text(out, node_title(outline, best));
-    fxl_out_chars(out, item->kind == FXL_ITEM_BLOCK ? "" : ", \u2026");
+    fxl_text name = item->kind == FXL_ITEM_BLOCK ? FXL_TEXT("Block") : assigned_name(outline, item);
+    fxl_out_text(out, name);
+    if (name.length) return;
+    uint32_t last = item->end - 1;
+    while (last > item->first && fxl_item_at(outline, outline->order.items[last])->detail) last--;
+    fxl_out_text(out, node_name(outline, fxl_item_at(outline, outline->order.items[item->first])));
+    fxl_out_chars(out, " \u2026 ");
+    fxl_out_text(out, node_name(outline, fxl_item_at(outline, outline->order.items[last])));
 }
 
 void fxl_print_item_title(fxl_out *out, const fxl_outline *outline, uint32_t index) {

@@ -102,7 +102,9 @@ static bool mark_main_path(fxl_ladder *ladder) {
         for (uint32_t at = ladder->above.starts[slot]; at < ladder->above.starts[slot + 1]; at++) {
             uint32_t rung = ladder->above.items[at];
             double weight = weights[ladder->rungs[rung].upper];
-            if (rung < dag->links.count && dag->links.items[rung].minor) continue;
+            uint32_t priority = rung < dag->links.count ? dag->links.items[rung].priority : FXL_LINK_PLAIN;
+            if (priority == FXL_LINK_MINOR) continue;
+            if (priority == FXL_LINK_MAIN) weight += 1e9;
             if (came_by[slot] != FXL_NONE && weight <= weights[slot]) continue;
             came_by[slot] = rung;
             weights[slot] = weight;

@@ -22,11 +22,14 @@ typedef struct fxl_vertex {
     uint32_t role;
 } fxl_vertex;
 
+/* The path that is drawn straight has every main link, and no minor one. */
+enum { FXL_LINK_MINOR, FXL_LINK_PLAIN, FXL_LINK_MAIN };
+
 typedef struct fxl_link {
     double from_offset, to_offset; /* Across, from the middle of the vertex. */
     uint32_t from, to;
-    uint32_t net;   /* Links of one net start at one point, and share a lane. */
-    uint32_t minor; /* 1 keeps it off the main path. */
+    uint32_t net; /* Links of one net start at one point, and share a lane. */
+    uint32_t priority;
 } fxl_link;
 
 typedef struct fxl_dag {

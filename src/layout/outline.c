@@ -91,6 +91,13 @@ static bool add_subgraph_source(void *context, fxl_arg *arg) {
     return state->last_user[output] || add_source(state, output);
 }
 
+/* The first branch is listed before the operands and the others after them, so they are drawn on either side.
+ */
+static bool find_first_subgraph(void *first, fxl_arg *arg) {
+    *(fxl_arg **)first = arg;
+    return false;
+}
+
 static bool add_value_source(void *context, fxl_arg *arg) {
     wiring *state = context;
     const fxl_item *user = fxl_item_at(state->outline, state->user);
@@ -112,9 +119,12 @@ static bool find_sources(fxl_task *task, fxl_outline *outline, const fxl_outline
         const fxl_item *item = fxl_item_at(outline, state.user);
         const fxl_args *args = &fxl_item_node(outline, item)->args;
         if (item->kind == FXL_ITEM_OPERATOR || item->kind == FXL_ITEM_OUTPUT) {
-            FXL_TRY(fxl_args_each(args, FXL_ARG_VALUE, add_value_source, &state));
+            fxl_arg *branch = NULL;
             if (outline->program->graphs.count > 1)
-                FXL_TRY(fxl_args_each(args, FXL_ARG_GRAPH, add_subgraph_source, &state));
+                fxl_args_each(args, FXL_ARG_GRAPH, find_first_subgraph, (void *)&branch);
+            FXL_TRY(!branch || add_subgraph_source(&state, branch));
+            FXL_TRY(fxl_args_each(args, FXL_ARG_VALUE, add_value_source, &state));
+            FXL_TRY(!branch || fxl_args_each(args, FXL_ARG_GRAPH, add_subgraph_source, &state));
         }
         for (; rewired < options->rewiring_count; rewired++) {
             const fxl_rewiring *flow = &options->rewirings[rewired];
@@ -150,6 +160,18 @@ static bool follows_from_sizes(const fxl_outline *outline, uint32_t index) {
            fxl_text_contains(target, "operator.");
 }
 
+/* What is learned matters most, and a program's main path starts at an input. */
+static uint32_t heft_of(const fxl_outline *outline, uint32_t index) {
+    const fxl_item *item = fxl_item_at(outline, index);
+    if (item->kind == FXL_ITEM_INPUT) return item->graph ? 1 : 50;
+    FXL_EACH (source, outline->sources, index) {
+        const fxl_item *weight = fxl_item_at(outline, source);
+        const fxl_spec *spec = fxl_input_spec(outline->program, weight->graph, weight->node);
+        if (weight->kind == FXL_ITEM_WEIGHT && (!spec || spec->kind == FXL_SPEC_PARAMETER)) return 100;
+    }
+    return item->family <= FXL_FAMILY_LINEAR ? 10 : 1;
+}
+
 static void find_details(fxl_outline *outline) {
     for (uint32_t i = 0; i < outline->node_count; i++) {
         fxl_item *item = fxl_item_at(outline, i);
@@ -173,12 +195,13 @@ static void find_details(fxl_outline *outline) {
         }
         item->detail &= item->mark == FXL_MARK_NONE;
         item->operators = item->kind == FXL_ITEM_OPERATOR && !item->detail;
+        item->heft = item->detail ? 0 : heft_of(outline, i);
     }
 }
 
 void fxl_outline_adopt(fxl_outline *outline, uint32_t index) {
     fxl_item *group = fxl_item_at(outline, index);
-    group->operators = 0;
+    group->operators = group->heft = 0;
     group->detail = true;
     group->family = FXL_FAMILY_COUNT;
     bool any = false;
@@ -188,6 +211,7 @@ void fxl_outline_adopt(fxl_outline *outline, uint32_t index) {
         if (!i) group->first = child->first;
         group->end = child->end;
         group->operators += child->operators;
+        group->heft += child->heft;
         group->detail &= child->detail;
         if (child->family < group->family) group->family = child->family;
         if (child->detail) continue;

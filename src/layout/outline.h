@@ -32,6 +32,7 @@ typedef struct fxl_item {
     uint32_t module;
     uint32_t graph, node;
     uint32_t operators; /* Not counting details. */
+    uint32_t heft;      /* The main path is the one with most of this. */
     fxl_indices children;
 } fxl_item;
 

@@ -50,6 +50,7 @@ typedef struct fxl_edge {
     uint32_t start; /* The box that the line leaves: `from`, or a stub. */
     uint32_t first_point, end_point;
     uint8_t style;
+    bool on_main_path;
 } fxl_edge;
 
 typedef struct fxl_point {

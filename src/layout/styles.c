@@ -49,6 +49,7 @@ static uint32_t group_family(const fxl_outline *outline, const fxl_item *item) {
     while (item->kind == FXL_ITEM_RUN) item = fxl_item_at(outline, item->children.items[0]);
     if (item->kind == FXL_ITEM_SUBGRAPH) return FXL_FAMILY_CONTROL;
     if (item->kind == FXL_ITEM_BLOCK) return FXL_FAMILY_MODULE;
+    if (item->kind == FXL_ITEM_SECTION && item->family > FXL_FAMILY_LINEAR) return FXL_FAMILY_MODULE;
     if (item->kind != FXL_ITEM_MODULE) return item->family;
     fxl_family named =
         fxl_family_of_class(fxl_module_short_class(fxl_item_module(outline, item)->class_name));

@@ -1,12 +1,12 @@
 /* The format "entangle-text": what Entangle's `str` of a graph gives. */
 #include "base/scan.h"
+#include "base/visible.h"
 #include "codec/python.h"
 #include "ir/entangle.h"
 #include "ir/modules.h"
 #include "ir/print.h"
 #include "ir/targets.h"
 #include "pass/forms.h"
-#include "base/visible.h"
 #include "write/writer.h"
 
 typedef struct printer {

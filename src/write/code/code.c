@@ -1,12 +1,12 @@
 #include "write/code/code.h"
 
 #include "base/scan.h"
+#include "base/visible.h"
 #include "ir/print.h"
 #include "ir/source.h"
 #include "pass/forms.h"
 #include "pass/forms/namespace.h"
 #include "write/code/expression.h"
-#include "base/visible.h"
 #include "write/writer.h"
 
 typedef struct printer {

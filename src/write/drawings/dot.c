@@ -32,7 +32,8 @@ static bool draw_dot(fxl_job *job, fxl_view *view) {
     FXL_TRY(fxl_picture_gather(picture));
     fxl_out_chars(out, "digraph {\n  graph [fontname=Helvetica, fontsize=11, ranksep=0.3, rankdir=");
     fxl_out_chars(out, picture->rightward ? "LR" : "TB");
-    fxl_out_chars(out, "];\n  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=10];\n");
+    fxl_out_chars(out,
+                  "];\n  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=10];\n");
     fxl_write_coloured(out, "  edge [arrowsize=0.6, color=\"", fxl_edge_pens[FXL_EDGE_TENSOR].colours[0]);
     fxl_out_chars(out, "\"];\n");
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
@@ -56,4 +57,9 @@ static bool draw_dot(fxl_job *job, fxl_view *view) {
 
 static bool write_dot(fxl_job *job) { return fxl_draw(job, FXL_DEPTH_ALL, draw_dot); }
 
-const fxl_writer fxl_dot_format = {"dot", "dot gv", "text/vnd.graphviz", "Graphviz source, with a cluster for each module", FXL_VIEW_OPTIONS, write_dot};
+const fxl_writer fxl_dot_format = {"dot",
+                                   "dot gv",
+                                   "text/vnd.graphviz",
+                                   "Graphviz source, with a cluster for each module",
+                                   FXL_VIEW_OPTIONS,
+                                   write_dot};

@@ -7,7 +7,8 @@ bool fxl_draw(fxl_job *job, uint32_t default_depth, bool (*draw)(fxl_job *job, f
     return drawn;
 }
 
-bool fxl_write_card_lines(fxl_out *out, fxl_picture *picture, fxl_box *box, fxl_escaper escape, const char *line_break) {
+bool fxl_write_card_lines(fxl_out *out, fxl_picture *picture, fxl_box *box, fxl_escaper escape,
+                          const char *line_break) {
     FXL_TRY(fxl_picture_write_card(picture, box));
     for (uint32_t i = 0; i < box->card.label_count; i++) {
         const fxl_label *label = fxl_box_label(picture, box, i);

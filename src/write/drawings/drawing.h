@@ -11,7 +11,8 @@ bool fxl_draw(fxl_job *job, uint32_t default_depth, bool (*draw)(fxl_job *job, f
 typedef void (*fxl_escaper)(fxl_out *out, fxl_text text);
 
 /* Writes the lines of a box's card, for a format that does its own layout. */
-bool fxl_write_card_lines(fxl_out *out, fxl_picture *picture, fxl_box *box, fxl_escaper escape, const char *line_break);
+bool fxl_write_card_lines(fxl_out *out, fxl_picture *picture, fxl_box *box, fxl_escaper escape,
+                          const char *line_break);
 
 void fxl_write_numbered(fxl_out *out, const char *prefix, uint32_t number);
 void fxl_write_coloured(fxl_out *out, const char *prefix, uint32_t colour);

@@ -12,7 +12,8 @@ static bool is_letter_at(fxl_text text, size_t at) {
 static void write_escaped(fxl_out *out, fxl_text text) {
     for (size_t i = 0; i < text.length; i++) {
         char c = text.data[i];
-        if (is_letter_at(text, i) || strchr(" ,.[]()", c) || (c == '_' && is_letter_at(text, i - 1) && is_letter_at(text, i + 1))) {
+        if (is_letter_at(text, i) || strchr(" ,.[]()", c) ||
+            (c == '_' && is_letter_at(text, i - 1) && is_letter_at(text, i + 1))) {
             fxl_out_char(out, c);
         } else {
             fxl_write_numbered(out, "#", (unsigned char)c);
@@ -22,7 +23,8 @@ static void write_escaped(fxl_out *out, fxl_text text) {
 }
 
 static bool write_box(fxl_out *out, fxl_picture *picture, uint32_t index) {
-    static const char brackets[][2][4] = {{"(\"", "\")"}, {"([\"", "\"])"}, {"([\"", "\"])"}, {"[[\"", "\"]]"}, {"[\"", "\"]"}};
+    static const char brackets[][2][4] = {
+        {"(\"", "\")"}, {"([\"", "\"])"}, {"([\"", "\"])"}, {"[[\"", "\"]]"}, {"[\"", "\"]"}};
     fxl_box *box = &picture->boxes.items[index];
     fxl_write_indent(out, box->depth);
     fxl_write_numbered(out, box->kind == FXL_BOX_OPEN ? "subgraph n" : "n", index);
@@ -77,17 +79,26 @@ static bool draw_mermaid(fxl_job *job, fxl_view *view) {
     fxl_out chart = fxl_out_to_memory(&job->task.scratch);
     FXL_TRY(try_chart(&chart, picture));
     bool closes = !chart.length;
-    for (uint32_t depth = picture->depth < picture->max_depth ? picture->depth : picture->max_depth; !chart.length && depth--;) {
+    for (uint32_t depth = picture->depth < picture->max_depth ? picture->depth : picture->max_depth;
+         !chart.length && depth--;) {
         fxl_picture_set_depth(picture, depth);
         FXL_TRY(try_chart(&chart, picture));
     }
     if (!chart.length)
-        return fxl_fail(&job->task, FXL_REFUSED, "with every group closed the graph is still past Mermaid's limits of 500 edges and 50,000 characters; draw one module, or use svg or dot");
-    if (closes) fxl_notice(&job->task, "drew to depth %u, with repeated blocks folded, to stay within Mermaid's limits of 500 edges and 50,000 characters", picture->depth);
+        return fxl_fail(
+            &job->task, FXL_REFUSED,
+            "with every group closed the graph is still past Mermaid's limits of 500 edges and 50,000 characters; draw one module, or use svg or dot");
+    if (closes)
+        fxl_notice(
+            &job->task,
+            "drew to depth %u, with repeated blocks folded, to stay within Mermaid's limits of 500 edges and 50,000 characters",
+            picture->depth);
     fxl_out_text(&job->out, fxl_out_contents(&chart));
     return true;
 }
 
 static bool write_mermaid(fxl_job *job) { return fxl_draw(job, FXL_DEPTH_ALL, draw_mermaid); }
 
-const fxl_writer fxl_mermaid_format = {"mermaid", "mmd mermaid", "text/vnd.mermaid", "A Mermaid flowchart that GitHub can draw", FXL_VIEW_OPTIONS, write_mermaid};
+const fxl_writer fxl_mermaid_format = {"mermaid",          "mmd mermaid",
+                                       "text/vnd.mermaid", "A Mermaid flowchart that GitHub can draw",
+                                       FXL_VIEW_OPTIONS,   write_mermaid};

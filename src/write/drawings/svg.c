@@ -1,8 +1,8 @@
 /* The viewer's picture as SVG, painted as docs/view-protocol.md says, with its legend below it. */
 #include <math.h>
 
-#include "write/drawings/drawing.h"
 #include "base/visible.h"
+#include "write/drawings/drawing.h"
 
 #define LEGEND_MARGIN 16
 #define LEGEND_ROW 18
@@ -29,12 +29,14 @@ static void write_colours(fxl_out *out, const char *scope, uint64_t styles, bool
     for (uint32_t style = 0; style < FXL_STYLE_COUNT; style++) {
         fxl_paint paint = fxl_style_paint(style, dark);
         if (!(styles >> style & 1)) continue;
-        fxl_out_format(out, "%s .s%u rect{fill:#%06x;stroke:#%06x}%s .s%u text{fill:#%06x}%s .s%u text.t{fill:#%06x}\n", scope, style, paint.fill,
-                       paint.stroke, scope, style, paint.detail, scope, style, paint.title);
+        fxl_out_format(
+            out, "%s .s%u rect{fill:#%06x;stroke:#%06x}%s .s%u text{fill:#%06x}%s .s%u text.t{fill:#%06x}\n",
+            scope, style, paint.fill, paint.stroke, scope, style, paint.detail, scope, style, paint.title);
     }
     for (uint32_t style = 0; style < FXL_EDGE_STYLE_COUNT; style++) {
         uint32_t colour = fxl_edge_pens[style].colours[dark];
-        fxl_out_format(out, "%s .e%u{stroke:#%06x}%s .a%u{fill:#%06x}\n", scope, style, colour, scope, style, colour);
+        fxl_out_format(out, "%s .e%u{stroke:#%06x}%s .a%u{fill:#%06x}\n", scope, style, colour, scope, style,
+                       colour);
     }
 }
 
@@ -44,12 +46,13 @@ static void write_style_sheet(fxl_out *out, const fxl_picture *picture, const ch
     char scope[16] = ".fxlens-";
     memcpy(scope + strlen(scope), theme, strlen(theme));
     uint64_t styles = (uint64_t)1 << FXL_STYLE_PLAIN;
-    for (uint32_t i = 0; i < picture->boxes.count; i++) styles |= (uint64_t)1 << fxl_box_style(picture, &picture->boxes.items[i]);
+    for (uint32_t i = 0; i < picture->boxes.count; i++)
+        styles |= (uint64_t)1 << fxl_box_style(picture, &picture->boxes.items[i]);
     fxl_out_chars(out, "<style>\n");
     for (uint32_t font = 0; font < FXL_FONT_COUNT; font++) {
         const fxl_typeface *face = &fxl_typefaces[font];
-        fxl_out_format(out, "%s .f%u{font-family:%s;font-size:%dpx;font-weight:%d;text-anchor:%s}\n", scope, font,
-                       fxl_font_family(font), face->size, face->bold ? 700 : 400, anchors[face->align]);
+        fxl_out_format(out, "%s .f%u{font-family:%s;font-size:%dpx;font-weight:%d;text-anchor:%s}\n", scope,
+                       font, fxl_font_family(font), face->size, face->bold ? 700 : 400, anchors[face->align]);
     }
     write_colours(out, scope, styles, !strcmp(theme, "dark"));
     if (!strcmp(theme, "auto")) {
@@ -79,15 +82,19 @@ static void write_text(fxl_out *out, fxl_point at, uint32_t font, fxl_text text)
 }
 
 static void write_boxes(fxl_out *out, const fxl_picture *picture, bool open) {
-    for (const fxl_box *box = picture->boxes.items; box < picture->boxes.items + picture->boxes.count; box++) {
+    for (const fxl_box *box = picture->boxes.items; box < picture->boxes.items + picture->boxes.count;
+         box++) {
         if ((box->kind == FXL_BOX_OPEN) != open) continue;
         fxl_write_numbered(out, "<g class=\"s", fxl_box_style(picture, box));
         fxl_out_chars(out, "\">");
-        for (int shift = fxl_box_is_stacked(picture, box) ? 2 * FXL_STACK_OFFSET : 0; shift >= 0; shift -= FXL_STACK_OFFSET)
-            write_rect(out, box->x + shift, box->y + shift, box->width, box->height, fxl_box_shapes[box->kind].radius);
+        for (int shift = fxl_box_is_stacked(picture, box) ? 2 * FXL_STACK_OFFSET : 0; shift >= 0;
+             shift -= FXL_STACK_OFFSET)
+            write_rect(out, box->x + shift, box->y + shift, box->width, box->height,
+                       fxl_box_shapes[box->kind].radius);
         for (uint32_t i = 0; i < box->card.label_count; i++) {
             const fxl_label *label = fxl_box_label(picture, box, i);
-            if (label->font != FXL_FONT_SIGN) write_text(out, fxl_label_place(box, label), label->font, fxl_name_text(label->text));
+            if (label->font != FXL_FONT_SIGN)
+                write_text(out, fxl_label_place(box, label), label->font, fxl_name_text(label->text));
         }
         fxl_out_chars(out, "</g>\n");
     }
@@ -112,7 +119,8 @@ static void write_line(fxl_out *out, const fxl_picture *picture, const fxl_edge 
 static void write_arrowhead(fxl_out *out, const fxl_picture *picture, const fxl_edge *edge) {
     fxl_point base = picture->points.items[edge->end_point - 1];
     double half_x = picture->rightward ? 0 : FXL_ARROW_WIDTH / 2.0, half_y = FXL_ARROW_WIDTH / 2.0 - half_x;
-    write_pair(out, "<path d=\"M", base.x + (picture->rightward ? FXL_ROUTE_LEAD : 0), base.y + (picture->rightward ? 0 : FXL_ROUTE_LEAD));
+    write_pair(out, "<path d=\"M", base.x + (picture->rightward ? FXL_ROUTE_LEAD : 0),
+               base.y + (picture->rightward ? 0 : FXL_ROUTE_LEAD));
     write_pair(out, " ", base.x - half_x, base.y - half_y);
     write_pair(out, " ", base.x + half_x, base.y + half_y);
     fxl_out_chars(out, "z\"/>\n");
@@ -127,7 +135,8 @@ static void write_edges(fxl_out *out, const fxl_picture *picture, uint32_t style
             if (!any) {
                 fxl_write_numbered(out, heads ? "<g class=\"a" : "<g fill=\"none\" class=\"e", style);
                 if (!heads) fxl_out_format(out, "\" stroke-width=\"%g", FXL_EDGE_WIDTH);
-                if (!heads && fxl_edge_pens[style].dash) write_number(out, "\" stroke-dasharray=\"", fxl_edge_pens[style].dash);
+                if (!heads && fxl_edge_pens[style].dash)
+                    write_number(out, "\" stroke-dasharray=\"", fxl_edge_pens[style].dash);
                 fxl_out_chars(out, "\">\n");
             }
             any = true;
@@ -167,7 +176,8 @@ static bool draw_svg(fxl_job *job, fxl_view *view) {
     const char *theme = fxl_option_text(&job->task, "theme");
     if (!theme) theme = "auto";
     if (!fxl_text_among(fxl_text_of(theme), "auto light dark"))
-        return fxl_fail(&job->task, FXL_BAD_REQUEST, "theme must be 'auto', 'light' or 'dark', not '%.80s'", theme);
+        return fxl_fail(&job->task, FXL_BAD_REQUEST, "theme must be 'auto', 'light' or 'dark', not '%.80s'",
+                        theme);
     FXL_TRY(fxl_picture_arrange(&job->task, picture));
     double width = fmax(ceil(picture->width), MIN_WIDTH), height = write_legend(&legend, picture, width);
     FXL_TRY(legend.status == FXL_OK && picture->printed.status == FXL_OK);
@@ -176,8 +186,8 @@ static bool draw_svg(fxl_job *job, fxl_view *view) {
     write_pair(out, "\" viewBox=\"0 0 ", width, height);
     fxl_out_format(out, "\" class=\"fxlens-%s\" role=\"img\">\n<title>Graph of ", theme);
     picture->printed.length = 0;
-fxl_write_visible(&picture->printed, fxl_name_text(picture->outline.program->name));
-fxl_write_xml_text(out, fxl_out_contents(&picture->printed));
+    fxl_write_visible(&picture->printed, fxl_name_text(picture->outline.program->name));
+    fxl_write_xml_text(out, fxl_out_contents(&picture->printed));
     fxl_out_chars(out, "</title>\n");
     write_style_sheet(out, picture, theme);
     fxl_out_chars(out, "<rect class=\"ground\" width=\"100%\" height=\"100%\"/>\n");
@@ -194,4 +204,6 @@ fxl_write_xml_text(out, fxl_out_contents(&picture->printed));
 
 static bool write_svg(fxl_job *job) { return fxl_draw(job, FXL_DEPTH_AUTO, draw_svg); }
 
-const fxl_writer fxl_svg_format = {"svg", "svg", "image/svg+xml", "The viewer's picture, light and dark", FXL_VIEW_OPTIONS " theme", write_svg};
+const fxl_writer fxl_svg_format = {
+    "svg",    "svg", "image/svg+xml", "The viewer's picture, light and dark", FXL_VIEW_OPTIONS " theme",
+    write_svg};

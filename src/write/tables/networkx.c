@@ -1,8 +1,8 @@
 /* The formats node-link and graphml: one directed graph of every node, those of subgraphs included. */
 #include "base/sort.h"
+#include "base/visible.h"
 #include "codec/json_writer.h"
 #include "write/tables/listing.h"
-#include "base/visible.h"
 #include "write/writer.h"
 
 typedef struct network network;
