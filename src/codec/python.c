@@ -40,7 +40,7 @@ static bool parse_expression(parser *p, int level, fxl_py **tree);
 
 static char char_at(const parser *p, size_t at) { return at < p->text.length ? p->text.data[at] : '\0'; }
 
-static char peek(parser *p) {
+static inline char peek(parser *p) {
     for (;; p->at++) {
         char c = char_at(p, p->at);
         if (c != ' ' && c != '\t' && !(p->brackets && (c == '\n' || c == '\r'))) return c;
@@ -53,12 +53,12 @@ static fxl_text take_up_to(parser *p, size_t end) {
     return token;
 }
 
-static bool sees(parser *p, const char *token) {
+static inline bool sees(parser *p, const char *token) {
     if (peek(p) != token[0] || !fxl_text_starts_with(fxl_text_from(p->text, p->at), token)) return false;
     return !fxl_is_word_byte(token[0]) || !fxl_is_word_byte(char_at(p, p->at + strlen(token)));
 }
 
-static bool take(parser *p, const char *token) {
+static inline bool take(parser *p, const char *token) {
     FXL_TRY(sees(p, token));
     take_up_to(p, p->at + strlen(token));
     return true;
@@ -74,7 +74,7 @@ static size_t word_end(const parser *p) {
 #define TOO_DEEP(p) fxl_fail((p)->task, FXL_TOO_LARGE, "the expression nests deeper than the limit")
 
 static bool start(parser *p, fxl_py_kind kind, fxl_text text, fxl_py **tree) {
-    FXL_TRY(*tree = FXL_NEW(p->arena, fxl_py, 1));
+    FXL_TRY(*tree = fxl_arena_uninitialized(p->arena, sizeof **tree));
     **tree = (fxl_py){.kind = kind, .text = text, .source = text};
     return true;
 }
@@ -243,17 +243,18 @@ static bool parse_primary(parser *p, fxl_py **tree) {
         fxl_py *last, *index;
         bool has_comma;
         mark_source(p, from, *tree);
-        if (take(p, ".")) {
+        char next = peek(p);
+        if (next != '.' && next != '(' && next != '[') return true;
+        take_up_to(p, p->at + 1);
+        if (next == '.') {
             if (!fxl_is_word_byte(peek(p))) return EXPECTED(p, "an attribute's name");
             FXL_TRY(wrap(p, FXL_PY_ATTRIBUTE, take_up_to(p, word_end(p)), tree, &last));
-        } else if (take(p, "(")) {
+        } else if (next == '(') {
             FXL_TRY(wrap(p, FXL_PY_CALL, FXL_TEXT(""), tree, &last));
             FXL_TRY(parse_items(p, FXL_PY_CALL, ")", *tree, last, &has_comma));
-        } else if (take(p, "[")) {
+        } else {
             FXL_TRY(wrap(p, FXL_PY_SUBSCRIPT, FXL_TEXT(""), tree, &last));
             FXL_TRY(parse_bracketed(p, FXL_PY_SUBSCRIPT, "]", &index) && adopt(p, *tree, &last, index));
-        } else {
-            return true;
         }
     }
 }
@@ -261,7 +262,7 @@ static bool parse_primary(parser *p, fxl_py **tree) {
 static bool parse_operand(parser *p, fxl_py **tree) {
     char c = peek(p);
     size_t from = p->at;
-    bool is_not = take(p, "not");
+    bool is_not = c == 'n' && take(p, "not");
     if (!is_not && c != '-' && c != '+' && c != '~' && c != '*') return parse_primary(p, tree);
     if (!is_not) take_up_to(p, from + 1);
     fxl_py *last = NULL;
@@ -271,7 +272,9 @@ static bool parse_operand(parser *p, fxl_py **tree) {
 
 static const struct binary_operator *upcoming_operator(parser *p) {
     char c = peek(p);
-    if (c == ',' || c == ')' || c == ']' || c == ';' || c == '\n' || sees(p, "->")) return NULL;
+    if (c == ',' || c == ')' || c == ']' || c == ';' || c == '\n' || c == ':' || c == '}' || sees(p, "->"))
+        return NULL;
+    if (c == '=' && char_at(p, p->at + 1) != '=') return NULL;
     for (size_t i = 0; i < FXL_COUNT_OF(binary_operators); i++) {
         if (sees(p, binary_operators[i].text)) return &binary_operators[i];
     }
@@ -291,7 +294,7 @@ static bool parse_expression(parser *p, int level, fxl_py **tree) {
         FXL_TRY(parse_child(p, next->level == POWER ? SIGN : next->level + 1, *tree, &last));
     }
     mark_source(p, from, *tree);
-    if (level == CONDITIONAL && take(p, "if")) {
+    if (level == CONDITIONAL && peek(p) == 'i' && take(p, "if")) {
         FXL_TRY(wrap(p, FXL_PY_CONDITIONAL, FXL_TEXT(""), tree, &last) && parse_child(p, OR, *tree, &last));
         FXL_TRY((take(p, "else") || EXPECTED(p, "'else'")) && parse_child(p, CONDITIONAL, *tree, &last));
         mark_source(p, from, *tree);

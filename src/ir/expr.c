@@ -40,14 +40,55 @@ static int class_rank(const fxl_expr *expr) {
     return fxl_text_among(fxl_name_text(expr->name), "Max Min") ? 5 : 4;
 }
 
+/* Zero for what is no integer and no fraction. */
+static int64_t numerator_of(const fxl_expr *expr) {
+    return (expr->count == 2 && fxl_name_is(expr->name, "Rational") ? expr->operands[0] : expr)->integer;
+}
+
+static double value_of(const fxl_expr *number) {
+    bool is_fraction = number->count == 2 && number->operands[1]->integer;
+    return (double)numerator_of(number) / (is_fraction ? (double)number->operands[1]->integer : 1);
+}
+
+/* The parts of sympy's sort_key: `3*x**2` is ordered by x, then by 2, and then by 3. */
+typedef struct sort_key {
+    fxl_expr base;
+    int64_t exponent;
+    const fxl_expr *coefficient;
+} sort_key;
+
+static sort_key key_of(const fxl_expr *expr) {
+    static const fxl_expr one = {.kind = FXL_EXPR_INTEGER, .integer = 1};
+    sort_key key = {*expr, 1, &one};
+    if (expr->count > 1 && fxl_name_is(expr->name, "Mul") && is_number(expr->operands[0])) {
+        key.coefficient = *key.base.operands++;
+        if (--key.base.count > 1) return key;
+        expr = expr->operands[1];
+    }
+    key.base = *base_of(expr);
+    key.exponent = exponent_of(expr);
+    return key;
+}
+
 static int compare_factors(const fxl_expr *left, const fxl_expr *right) {
-    const fxl_expr *a = base_of(left), *b = base_of(right);
+    if (left == right) return 0;
+    sort_key first = key_of(left), second = key_of(right);
+    const fxl_expr *a = &first.base, *b = &second.base;
     int order = class_rank(a) - class_rank(b);
+    if (!order) order = FXL_ORDER(value_of(a), value_of(b));
     if (!order) order = fxl_name_compare(a->name, b->name);
     if (!order) order = FXL_ORDER(a->integer, b->integer);
     if (!order) order = FXL_ORDER(a->count, b->count);
     for (uint32_t i = 0; !order && i < a->count; i++) order = compare_factors(a->operands[i], b->operands[i]);
-    return order ? order : FXL_ORDER(exponent_of(left), exponent_of(right));
+    if (!order) order = FXL_ORDER(first.exponent, second.exponent);
+    return order ? order : compare_factors(first.coefficient, second.coefficient);
+}
+
+int fxl_expr_by_size(const void *a, const void *b, const void *context) {
+    (void)context;
+    const fxl_expr *left = *(const fxl_expr *const *)a, *right = *(const fxl_expr *const *)b;
+    int order = FXL_ORDER(left->descendants, right->descendants);
+    return order ? order : compare_factors(left, right);
 }
 
 static int order_factors(const void *a, const void *b, const void *context) {
@@ -78,10 +119,18 @@ static int order_terms(const void *left, const void *right, const void *context)
     return 0;
 }
 
+/* Of an integer or a fraction whose numerator is positive. */
+static const fxl_expr *negative_of(fxl_expr_builder build, const fxl_expr *number) {
+    const fxl_expr *numerator = fxl_expr_integer(build, -numerator_of(number));
+    if (!number->count) return numerator;
+    return fxl_expr_call(build, FXL_TEXT("Rational"), (const fxl_expr *[]){numerator, number->operands[1]},
+                         2);
+}
+
 /* sympy writes `2 - s0`, although numbers otherwise come last. */
 static bool puts_number_first(const fxl_expr *term, const fxl_expr *number) {
-    return number->kind == FXL_EXPR_INTEGER && number->integer > 0 && fxl_expr_is_call(term, "Mul") &&
-           term->count == 2 && term->operands[0]->integer < 0;
+    return numerator_of(number) > 0 && fxl_expr_is_call(term, "Mul") && term->count == 2 &&
+           numerator_of(term->operands[0]) < 0;
 }
 
 const fxl_expr *fxl_expr_call(fxl_expr_builder build, fxl_text head, const fxl_expr *const *operands,
@@ -98,14 +147,29 @@ const fxl_expr *fxl_expr_call(fxl_expr_builder build, fxl_text head, const fxl_e
         }
     }
     if (commutative && flat.count == 1) return flat.items[0];
-    if (commutative && !FXL_SORT(build.arena, &flat, is_sum ? order_terms : order_factors, NULL)) return NULL;
+    bool is_logic = fxl_text_among(head, "And Or");
+    if (commutative && !FXL_SORT(build.arena, &flat,
+                                 is_sum     ? order_terms
+                                 : is_logic ? fxl_expr_by_size
+                                            : order_factors,
+                                 NULL))
+        return NULL;
+    /* srepr spells `-2*s0` with a factor of -1. */
+    if (flat.count > 2 && fxl_text_is(head, "Mul") && flat.items[0]->integer == -1 &&
+        numerator_of(flat.items[1]) > 0) {
+        flat.items++;
+        flat.count--;
+        if (!(flat.items[0] = negative_of(build, flat.items[0]))) return NULL;
+    }
     if (is_sum && flat.count == 2 && puts_number_first(flat.items[0], flat.items[1])) {
         const fxl_expr *term = flat.items[0];
         flat.items[0] = flat.items[1];
         flat.items[1] = term;
     }
-    return keep(build,
-                (fxl_expr){.kind = FXL_EXPR_CALL, .name = name, .count = flat.count, .operands = flat.items});
+    fxl_expr call = {.kind = FXL_EXPR_CALL, .name = name, .count = flat.count, .operands = flat.items};
+    for (uint32_t i = 0; i < call.count && !is_number(&call); i++)
+        call.descendants += flat.items[i]->descendants + 1;
+    return keep(build, call);
 }
 
 const fxl_expr *fxl_expr_substitute(fxl_expr_builder build, const fxl_expr *expr,

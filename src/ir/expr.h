@@ -15,6 +15,7 @@ typedef enum fxl_expr_kind {
 typedef struct fxl_expr {
     fxl_expr_kind kind;
     uint32_t count;
+    uint32_t descendants; /* As sympy counts them, for which a fraction is one number. */
     int64_t integer;
     fxl_name name;
     /* For a symbol, its assumptions (`positive=True, integer=True`); for a literal, its srepr. May be NULL.
@@ -35,6 +36,9 @@ const fxl_expr *fxl_expr_atom(fxl_expr_builder build, fxl_expr_kind kind, fxl_na
 /* Flattens and orders the operands of a commutative `head`. It does no other algebra. */
 const fxl_expr *fxl_expr_call(fxl_expr_builder build, fxl_text head, const fxl_expr *const *operands,
                               uint32_t count);
+
+/* For FXL_SORT, on pointers to trees: the order in which sympy keeps the operands of Max, Min, And and Or. */
+int fxl_expr_by_size(const void *a, const void *b, const void *context);
 
 /* A copy in which each symbol is replaced by what `replace` returns for it. */
 const fxl_expr *fxl_expr_substitute(fxl_expr_builder build, const fxl_expr *expr,

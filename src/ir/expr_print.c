@@ -1,3 +1,4 @@
+#include "base/sort.h"
 #include "ir/expr.h"
 
 enum { OR = 20, AND = 30, RELATION = 35, ADD = 40, MUL = 50, POW = 60, FUNCTION = 70, ATOM = 1000 };
@@ -171,6 +172,36 @@ static void print(printer *to, const fxl_expr *expr, bool without_sign) {
 
 void fxl_expr_print(fxl_out *out, const fxl_expr *expr) { print(&(printer){out, false}, expr, false); }
 
+/* srepr splits the sign off a product's coefficient. Says whether this is such a coefficient. */
+static bool print_split_coefficient(fxl_out *out, const fxl_expr *number) {
+    const fxl_expr *numerator = is_fraction(number) ? number->operands[0] : number;
+    if (numerator->integer >= 0 || number->integer == -1) return false;
+    fxl_out_chars(out, numerator == number ? "Integer(-1), Integer(" : "Integer(-1), Rational(");
+    print(&(printer){out, false}, numerator, true);
+    if (numerator != number) fxl_out_chars(out, ", ");
+    if (numerator != number) fxl_expr_print(out, number->operands[1]);
+    fxl_out_char(out, ')');
+    return true;
+}
+
+static void print_srepr_call(fxl_out *out, const fxl_expr *call) {
+    FXL_VEC(const fxl_expr *) operands = {(const fxl_expr **)call->operands, call->count, call->count};
+    if (fxl_text_among(fxl_name_text(call->name), "Max Min") &&
+        !(FXL_UNSHARE(out->arena, &operands) && FXL_SORT(out->arena, &operands, fxl_expr_by_size, NULL))) {
+        out->status = FXL_OUT_OF_MEMORY;
+        return;
+    }
+    fxl_out_name(out, call->name);
+    fxl_out_char(out, '(');
+    for (uint32_t i = 0; i < operands.count; i++) {
+        if (i) fxl_out_chars(out, ", ");
+        if (i == 0 && fxl_name_is(call->name, "Mul") && print_split_coefficient(out, operands.items[0]))
+            continue;
+        (is_fraction(call) ? fxl_expr_print : fxl_expr_print_srepr)(out, operands.items[i]);
+    }
+    fxl_out_char(out, ')');
+}
+
 void fxl_expr_print_srepr(fxl_out *out, const fxl_expr *expr) {
     if (expr->kind == FXL_EXPR_INTEGER) {
         fxl_out_format(out, "Integer(%lld)", (long long)expr->integer);
@@ -180,12 +211,7 @@ void fxl_expr_print_srepr(fxl_out *out, const fxl_expr *expr) {
         fxl_out_format(out, "Symbol('%s'%s%s)", expr->name->text, expr->detail ? ", " : "",
                        fxl_name_chars(expr->detail));
     } else {
-        fxl_out_format(out, "%s(", expr->name->text);
-        for (uint32_t i = 0; i < expr->count; i++) {
-            if (i) fxl_out_chars(out, ", ");
-            (is_fraction(expr) ? fxl_expr_print : fxl_expr_print_srepr)(out, expr->operands[i]);
-        }
-        fxl_out_char(out, ')');
+        print_srepr_call(out, expr);
     }
 }
 

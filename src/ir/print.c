@@ -8,11 +8,17 @@ static bool is_invisible(int32_t code) {
            code == 0xffff;
 }
 
+static bool is_plain(char c, char quote) { return c >= ' ' && c < 0x7f && c != quote && c != '\\'; }
+
 void fxl_print_string(fxl_out *out, fxl_text text) {
     char quote = fxl_text_contains(text, "'") && !fxl_text_contains(text, "\"") ? '"' : '\'';
     fxl_out_char(out, quote);
     for (size_t at = 0; at < text.length;) {
         size_t start = at;
+        while (at < text.length && is_plain(text.data[at], quote)) at++;
+        fxl_out_text(out, fxl_text_slice(text, start, at));
+        if (at == text.length) break;
+        start = at;
         int32_t code = fxl_text_next_char(text, &at);
         if (code == '\n' || code == '\r' || code == '\t') {
             fxl_out_chars(out, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");

@@ -14,6 +14,7 @@ typedef struct printer {
     const fxl_program *program;
     const fxl_graph *graph;
     int64_t rank;
+    bool holds_reprs; /* The graph is Entangle's own. An export's metadata is all strings. */
     fxl_out *out;
     fxl_out spare;
     fxl_arena syntax;
@@ -90,7 +91,8 @@ static void write_arguments(printer *p, const fxl_node *node) {
 static bool write_printed(printer *p, fxl_text text) {
     fxl_py *tree;
     size_t end = 0;
-    bool bare = text.length && (fxl_is_digit(text.data[0]) || memchr("-[{(", text.data[0], 4));
+    bool bare =
+        text.length && (fxl_is_digit(text.data[0]) || (p->holds_reprs && memchr("-[{(", text.data[0], 4)));
     if (bare) {
         fxl_arena_reset(&p->syntax);
         bool parsed = fxl_python_parse(p->task, &p->syntax, text, &end, &tree);
@@ -233,6 +235,7 @@ static bool write_node(printer *p, const fxl_node *node) {
 static bool write_graph(printer *p) {
     fxl_entangle_label label = fxl_entangle_label_of(p->program);
     p->rank = label.rank;
+    p->holds_reprs = fxl_metadata_get(&p->program->metadata, "rank");
     fxl_out_format(p->out, "Graph[rank=%lld](", (long long)label.rank);
     fxl_write_visible(p->out, label.direction);
     fxl_out_format(p->out, ", gid=%lld) [", (long long)label.gid);

@@ -17,6 +17,7 @@ typedef struct fxl_cursor {
     fxl_out spelling;
     fxl_text_map annotations; /* To the fxl_value that each describes. */
     fxl_text_map comments;    /* To the fxl_metadata that each gives. */
+    fxl_text_map entries;     /* From a key and its value in Entangle's text, to the value's fxl_name. */
 
     fxl_graph *graph;
     fxl_text_map scope; /* From a variable to the fxl_arg that it stands for. */

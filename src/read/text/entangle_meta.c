@@ -11,9 +11,13 @@ typedef struct meta_reader {
 
 /* The index of the quote that closes the string at `start`, or `start` if it is a lone quote. */
 static size_t string_end(fxl_text text, size_t start) {
-    for (size_t at = start + 1; at < text.length && text.data[at] != '\n'; at++) {
-        if (text.data[at] == text.data[start]) return at;
-        at += text.data[at] == '\\';
+    const char *opening = text.data + start, *end = text.data + text.length;
+    for (const char *from = opening + 1, *quote; (quote = memchr(from, *opening, (size_t)(end - from)));
+         from = quote + 1) {
+        if (memchr(from, '\n', (size_t)(quote - from))) break;
+        const char *escapes = quote;
+        while (escapes[-1] == '\\') escapes--;
+        if ((quote - escapes) % 2 == 0) return (size_t)(quote - text.data);
     }
     return start;
 }
@@ -82,8 +86,7 @@ static void spell_stack(fxl_out *out, const fxl_py *stack, bool has_keys) {
     }
 }
 
-static bool read_entry(meta_reader *r, fxl_text key, fxl_text printed) {
-    fxl_cursor *c = r->c;
+static bool spell_entry(fxl_cursor *c, fxl_text key, fxl_text printed, fxl_name *text) {
     bool of_modules = fxl_text_is(key, "nn_module_stack");
     bool is_stack = of_modules || fxl_text_is(key, "source_fn_stack");
     bool is_string = fxl_text_starts_with(printed, "'") || fxl_text_starts_with(printed, "\"");
@@ -91,10 +94,20 @@ static bool read_entry(meta_reader *r, fxl_text key, fxl_text printed) {
     if (is_stack || is_string) FXL_TRY(parse_printed(c, printed, &tree));
     if (is_stack && tree && (tree->kind == FXL_PY_LIST || tree->kind == FXL_PY_DICT)) {
         spell_stack(&c->spelling, tree, of_modules);
-        return set_entry(r, key, fxl_out_intern(&c->spelling, c->model->strings));
+        return (*text = fxl_out_intern(&c->spelling, c->model->strings));
     }
-    return set_entry(r, key,
-                     fxl_cursor_intern(c, tree && tree->kind == FXL_PY_STRING ? tree->text : printed));
+    return (*text = fxl_cursor_intern(c, tree && tree->kind == FXL_PY_STRING ? tree->text : printed));
+}
+
+/* Most entries repeat from node to node. `start` is where this one's key is. */
+static bool read_entry(meta_reader *r, const char *start, fxl_text key, fxl_text printed) {
+    fxl_text whole = {start, (size_t)(printed.data - start) + printed.length};
+    fxl_text_slot *slot = fxl_text_map_at(&r->c->task->scratch, &r->c->entries, whole);
+    FXL_TRY(slot);
+    fxl_name text = slot->value;
+    FXL_TRY(text || spell_entry(r->c, key, printed, &text));
+    slot->value = text;
+    return set_entry(r, key, text);
 }
 
 static fxl_text field_of(const fxl_py *call, const char *name) {
@@ -137,7 +150,8 @@ static bool read_dict(meta_reader *r) {
         fxl_text printed;
         FXL_TRY(fxl_cursor_parse(c, &key) && fxl_cursor_expect(c, ":") && take_printed(c, &printed));
         fxl_text name = key->kind == FXL_PY_STRING ? key->text : key->source;
-        FXL_TRY(fxl_text_is(name, "tensor_meta") ? read_record(r, printed) : read_entry(r, name, printed));
+        FXL_TRY(fxl_text_is(name, "tensor_meta") ? read_record(r, printed)
+                                                 : read_entry(r, key->source.data, name, printed));
         FXL_TRY(fxl_cursor_peek(c) == '}' || fxl_cursor_expect(c, ","));
     }
     return true;
@@ -152,8 +166,9 @@ bool fxl_read_entangle_meta(fxl_cursor *c, fxl_metadata *metadata, fxl_value *va
     if (fxl_cursor_take(c, ", tensor_meta="))
         FXL_TRY(take_printed(c, &printed) && fxl_read_annotation(c, printed, value));
     for (size_t i = 0; i < FXL_COUNT_OF(summaries); i++) {
+        const char *start = c->rest.data;
         if (!fxl_cursor_take(c, summaries[i][0])) continue;
-        FXL_TRY(take_printed(c, &printed) && read_entry(&r, fxl_text_of(summaries[i][1]), printed));
+        FXL_TRY(take_printed(c, &printed) && read_entry(&r, start, fxl_text_of(summaries[i][1]), printed));
     }
     if (fxl_cursor_take(c, ", other_meta=") || fxl_cursor_take(c, ", self.meta=")) FXL_TRY(read_dict(&r));
     fxl_name val = fxl_metadata_get(metadata, "val");

@@ -113,7 +113,7 @@ void fxl_write_python_arg(const fxl_code_scope *scope, const fxl_arg *arg) {
     case FXL_ARG_DICT: write_items(scope, arg, "{", "}"); break;
     case FXL_ARG_SLICE: write_items(scope, arg, "slice(", ")"); break;
     case FXL_ARG_COMPLEX: write_items(scope, arg, "complex(", ")"); break;
-    case FXL_ARG_UNKNOWN_CASE: write_items(scope, arg, "unknown_case(", ")"); break;
+    case FXL_ARG_UNKNOWN_CASE: write_items(scope, arg, "UnknownCase(", ")"); break;
     case FXL_ARG_ELLIPSIS: fxl_out_chars(out, "Ellipsis"); break;
     case FXL_ARG_OPERATOR: write_function(scope, arg->text); break;
     case FXL_ARG_GRAPH: write_wrapped(out, "opaque(", FXL_TEXT("subgraph"), ")"); break;
