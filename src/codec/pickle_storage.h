@@ -6,6 +6,9 @@
 #include "base/out.h"
 #include "codec/pickle.h"
 
+/* The items of the tuple that stands for a storage in a pickle. */
+enum { FXL_ID_TAG, FXL_ID_CLASS, FXL_ID_KEY, FXL_ID_LOCATION, FXL_ID_COUNT };
+
 /* Whether it is the number with which such a file begins. */
 bool fxl_pickle_is_legacy_magic(fxl_pickled object);
 

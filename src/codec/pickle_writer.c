@@ -251,7 +251,7 @@ bool fxl_pickler_copy(fxl_pickler *p, fxl_pickled object) {
         fxl_pickler_recall(p, place);
         return true;
     }
-    if (p->depth == FXL_MAX_PICKLE_DEPTH) {
+    if (p->depth >= FXL_MAX_PICKLE_DEPTH) {
         return fxl_fail(p->task, FXL_TOO_LARGE, "objects nest deeper than the limit of %u",
                         FXL_MAX_PICKLE_DEPTH);
     }

@@ -151,6 +151,8 @@ bool fxl_drop_metadata(fxl_task *task, fxl_model *model) {
     for (uint32_t k = 0; k < keys.count; k++) {
         fxl_name key = keys.items[k].key;
         if (keys.items[k].found || fxl_text_among(fxl_name_text(key), usual_keys)) continue;
+        /* These describe a node's value, and the writers of pickles leave them out. */
+        if (fxl_text_among(fxl_name_text(key), "val example_value tensor_meta")) continue;
         fxl_notice(task, "no node has the metadata '%.80s' to drop; the usual keys are %s", key->text,
                    usual_keys);
     }

@@ -122,7 +122,8 @@ bool fxl_torch_save_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key,
     FXL_TRY(slot = fxl_text_map_at(&task->scratch, &saved->storages, key));
     *storage = (fxl_storage *)slot->value;
     if (*storage) return true;
-    const fxl_zip_entry *entry = fxl_zip_find(saved->archive, saved->root, "data/%.*s", FXL_QUOTE(key));
+    const fxl_zip_entry *entry =
+        saved->archive ? fxl_zip_find(saved->archive, saved->root, "data/%.*s", FXL_QUOTE(key)) : NULL;
     if (entry) FXL_TRY(*storage = fxl_storage_of_entry(task, saved->archive, entry));
     if (!entry) FXL_TRY(*storage = FXL_NEW(&task->scratch, fxl_storage, 1));
     slot->value = *storage;
@@ -148,6 +149,13 @@ static bool describe_fake_tensor(fxl_task *task, const fxl_model *model, fxl_pic
     FXL_TRY(terminated = fxl_intern(model->strings, fxl_text_is_utf8(json) ? json : FXL_TEXT("")));
     return fxl_json_read(task, model->strings, fxl_name_text(terminated), fxl_read_weight_meta, weight) ||
            fxl_fail_at(task, "the fake tensor '%.200s'", weight->name->text);
+}
+
+static bool add_inline_storage(fxl_task *task, fxl_text elements, fxl_weights *weights, fxl_weight *weight) {
+    fxl_storage storage = {.size = elements.length,
+                           .bytes = fxl_input_of(fxl_memory_source(elements.data, elements.length))};
+    return (weight->storage = fxl_arena_copy(&task->scratch, &storage, 1, sizeof storage)) &&
+           fxl_weights_add_storage(task, weights, weight->storage);
 }
 
 bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_save *saved,
@@ -177,6 +185,8 @@ bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_s
     bool is_meta = fxl_text_is(callee, "torch._utils._rebuild_meta_tensor_no_storage");
     bool names_dtype = fxl_text_is(callee, "torch._utils._rebuild_tensor_v3");
     fxl_pickled id = fxl_storage_id(fxl_pickle_item(args, 0));
+    fxl_text elements = {0};
+    FXL_TRY(id || fxl_pickle_inline_storage(task, fxl_pickle_item(args, 0), &id, &elements));
     /* What follows the usual arguments marks a lazily conjugated or negated tensor. */
     bool is_plain = id && (names_dtype || fxl_text_is(callee, "torch._utils._rebuild_tensor_v2")) &&
                     !fxl_pickle_count(fxl_pickle_item(args, names_dtype ? 7 : 6));
@@ -194,6 +204,8 @@ bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_s
     FXL_TRY(make_tensor(task, model, &parts, &weight->tensor));
     if (!weight->tensor) return true;
     weight->data = is_meta ? FXL_DATA_ABSENT : FXL_DATA_WHOLE;
-    return is_meta || fxl_torch_save_storage(task, saved, fxl_pickle_string(fxl_pickle_item(id, FXL_ID_KEY)),
-                                             weights, &weight->storage);
+    if (is_meta || !weights) return true;
+    if (elements.data) return add_inline_storage(task, elements, weights, weight);
+    return fxl_torch_save_storage(task, saved, fxl_pickle_string(fxl_pickle_item(id, FXL_ID_KEY)), weights,
+                                  &weight->storage);
 }

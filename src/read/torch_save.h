@@ -3,7 +3,7 @@
 #define FXL_READ_TORCH_SAVE_H
 
 #include "codec/json.h"
-#include "codec/pickle.h"
+#include "codec/pickle_storage.h"
 #include "read/weights.h"
 
 typedef struct fxl_torch_save {
@@ -20,10 +20,7 @@ bool fxl_torch_save_open(fxl_task *task, const fxl_storage *file, fxl_torch_save
 /* Fails unless the archive's `byteorder` record, if it has one, says little. */
 bool fxl_require_little_endian(fxl_task *task, const fxl_zip *archive, fxl_text root);
 
-/* The items of the tuple that stands for a storage in the pickle. */
-enum { FXL_ID_TAG, FXL_ID_CLASS, FXL_ID_KEY, FXL_ID_LOCATION, FXL_ID_COUNT };
-
-/* That tuple, or NULL for any other object. */
+/* The tuple that stands for a storage in the pickle, or NULL for any other object. */
 fxl_pickled fxl_storage_id(fxl_pickled object);
 
 /* The storage with that key, which is empty if the archive lacks it. A new one is added to `weights`. */
@@ -37,7 +34,8 @@ const char *fxl_storage_class(int32_t dtype);
 bool fxl_read_weight_meta(void *weight, fxl_json value);
 
 /* Sets the weight's data, tensor and storage, and its role if it is a parameter. Whatever is not a plain
- * strided tensor is opaque, with neither tensor nor storage. New storages are added to `weights`. */
+ * strided tensor is opaque, with neither tensor nor storage. New storages are added to `weights`; without
+ * `weights`, the tensor is only described. */
 bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_save *saved,
                              fxl_pickled object, fxl_weights *weights, fxl_weight *weight);
 

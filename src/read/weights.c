@@ -2,6 +2,7 @@
 
 #include "read/archive_paths.h"
 #include "read/export_json.h"
+#include "read/pickle/module_tensors.h"
 #include "read/torch_save.h"
 
 typedef struct indexer {
@@ -9,6 +10,7 @@ typedef struct indexer {
     const fxl_model *model;
     fxl_weights *weights;
     bool among_constants;
+    fxl_torch_save module; /* Where a pickled GraphModule has its storages. */
 } indexer;
 
 const char *fxl_weight_data_name(fxl_weight_data data) {
@@ -202,10 +204,20 @@ static bool match_spec(indexer *in, const fxl_program *program, uint32_t index) 
     return true;
 }
 
+static bool add_module_tensor(void *context, fxl_name name, fxl_spec_kind role, fxl_pickled tensor) {
+    indexer *in = context;
+    fxl_weight weight = {name, role, .among_constants = role == FXL_SPEC_TENSOR_CONSTANT, .listed = true,
+                         .spec = FXL_NONE};
+    return fxl_torch_save_describe(in->task, in->model, &in->module, tensor, in->weights, &weight) &&
+           add(in, weight);
+}
+
 bool fxl_weights_index(fxl_task *task, const fxl_model *model, const fxl_program *program,
                        fxl_weights *weights) {
     indexer in = {.task = task, .model = model, .weights = weights};
     *weights = (fxl_weights){0};
+    in.module = (fxl_torch_save){.archive = model->archive, .root = model->archive_root};
+    FXL_TRY(fxl_each_module_tensor(task, model, program, add_module_tensor, &in));
     FXL_TRY(index_payloads(&in, program));
     in.among_constants = true;
     FXL_TRY(index_payloads(&in, program));

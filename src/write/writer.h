@@ -26,8 +26,8 @@ extern const fxl_writer fxl_safetensors_format;
 extern const fxl_writer fxl_npz_format;
 extern const fxl_writer fxl_csv_format FXL_AWAITED;
 extern const fxl_writer fxl_md_format FXL_AWAITED;
-extern const fxl_writer fxl_graph_pickle_format FXL_AWAITED;
-extern const fxl_writer fxl_gpickle_format FXL_AWAITED;
+extern const fxl_writer fxl_graph_pickle_format;
+extern const fxl_writer fxl_gpickle_format;
 extern const fxl_writer fxl_entangle_text_format;
 
 extern const fxl_writer *const fxl_writers[];

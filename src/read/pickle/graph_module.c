@@ -8,25 +8,10 @@ typedef struct module_reader {
     fxl_map graph_places; /* From a module's object id to its latest graph. */
 } module_reader;
 
-static fxl_pickled graph_pickler_data(fxl_pickled object) {
-    bool is_dump = fxl_pickle_is_call(object, FXL_GRAPH_PICKLER "_GraphModulePickleData.unpickle");
-    return is_dump ? fxl_pickle_arg(object, 0) : NULL;
-}
-
-fxl_pickled fxl_unpickle_module_dict(fxl_pickled object) {
-    enum { MOST_ATTRIBUTES = 32 };
-    if (fxl_pickle_is_call(object, "torch.fx.graph_module.reduce_graph_module"))
-        return fxl_pickle_arg(object, 0);
-    fxl_pickled data = graph_pickler_data(object);
-    fxl_pickled state = fxl_pickle_is(data, FXL_PICKLE_CALL) ? data->call->state : NULL;
-    return fxl_pickle_count(state) <= MOST_ATTRIBUTES ? fxl_pickle_get(state, "gm_dict") : NULL;
-}
-
 /* As nn.Module's __getattr__. */
 static bool find_member(fxl_unpickler *u, fxl_pickled module, fxl_text name, fxl_pickled *member) {
     static const char *const registries[] = {"_modules", "_parameters", "_buffers"};
-    fxl_pickled dict = fxl_unpickle_module_dict(module);
-    if (!dict && fxl_pickle_is(module, FXL_PICKLE_CALL)) dict = module->call->state;
+    fxl_pickled dict = fxl_pickle_instance_dict(module);
     FXL_TRY(fxl_unpickle_find(u, dict, name, member));
     for (size_t i = 0; i < FXL_COUNT_OF(registries) && !*member; i++) {
         fxl_pickled registry;
@@ -80,7 +65,7 @@ static bool resolve_imports(fxl_unpickler *u, fxl_text imports, fxl_graph *graph
 }
 
 static bool read_code(fxl_unpickler *u, fxl_pickled module, fxl_graph *graph) {
-    fxl_pickled dict = fxl_unpickle_module_dict(module), code = fxl_unpickle_get(u, dict, "_code");
+    fxl_pickled dict = fxl_pickle_module_dict(module), code = fxl_unpickle_get(u, dict, "_code");
     if (!code) code = fxl_unpickle_get(u, dict, "code");
     if (!fxl_pickle_is(code, FXL_PICKLE_STRING)) return FXL_UNPICKLE_FAIL(u, "it is missing");
     if (!fxl_text_is_utf8(code->text)) return FXL_UNPICKLE_FAIL(u, "it is not UTF-8");
@@ -111,7 +96,7 @@ static bool read_member(module_reader *r, fxl_pickled module, uint32_t graph, fx
     fxl_pickled member;
     FXL_TRY(find_target(u, module, fxl_name_text(node->target), &member));
     if (!member) return true;
-    bool is_graph = fxl_unpickle_module_dict(member);
+    bool is_graph = fxl_pickle_module_dict(member);
     if (node->op == FXL_OP_CALL_MODULE) {
         fxl_text class_name =
             is_graph ? FXL_TEXT("torch.fx.graph_module.GraphModule") : fxl_pickle_callee(member);
@@ -130,8 +115,8 @@ static bool read_module(module_reader *r, fxl_pickled module, fxl_name name, uin
                         "it contains itself, or subgraphs nest deeper than the limit of %u",
                         FXL_MAX_GRAPH_DEPTH);
     }
-    fxl_graph graph = {.name = name, .pickled = module};
-    fxl_pickled data = graph_pickler_data(module);
+    fxl_graph graph = {0};
+    fxl_pickled data = fxl_pickle_module_data(module);
     FXL_TRY(fxl_unpickle_spend(u, sizeof graph));
     if (data) {
         FXL_TRY(fxl_unpickle_nodes(u, fxl_unpickle_attribute(u, data, "graph"), false, &graph) ||
@@ -139,6 +124,8 @@ static bool read_module(module_reader *r, fxl_pickled module, fxl_name name, uin
     } else {
         FXL_TRY(read_code(u, module, &graph) || FXL_WITHIN(&u->path, ".code"));
     }
+    graph.name = name;
+    graph.pickled = module;
     uint32_t index = r->program->graphs.count;
     FXL_TRY(FXL_PUSH(&u->model->arena, &r->program->graphs, graph) &&
             fxl_map_put(&u->task->scratch, &r->graph_places, module->id, index));
@@ -155,6 +142,6 @@ bool fxl_unpickle_graph_module(fxl_unpickler *u, fxl_pickled module, fxl_program
     module_reader r = {u, program};
     u->shape_env = NULL;
     FXL_TRY(read_module(&r, module, NULL, 0) && fxl_unpickle_shape_env(u, program));
-    fxl_pickled meta = fxl_unpickle_get(u, fxl_unpickle_module_dict(module), "meta");
+    fxl_pickled meta = fxl_unpickle_get(u, fxl_pickle_module_dict(module), "meta");
     return fxl_unpickle_metadata(u, meta, false, &program->metadata) || FXL_WITHIN(&u->path, ".meta");
 }

@@ -15,7 +15,7 @@ typedef struct graph_reader {
 static bool is_node(graph_reader *r, fxl_pickled object) {
     if (!fxl_pickle_is(object, FXL_PICKLE_CALL)) return false;
     if (object->call->callee == r->node_class) return true;
-    bool is = r->is_entangle ? fxl_unpickle_is_entangle(object, "PickleableNode")
+    bool is = r->is_entangle ? fxl_pickle_is_entangle(object, "PickleableNode")
                              : fxl_pickle_is_call(object, FXL_GRAPH_PICKLER "_NodePickleData");
     if (is) r->node_class = object->call->callee;
     return is;
@@ -67,11 +67,10 @@ static bool read_sequence(graph_reader *r, fxl_arg_kind kind, fxl_pickled sequen
 }
 
 static bool read_pairs(graph_reader *r, fxl_pickled mapping, uint32_t depth, fxl_args *args) {
-    uint32_t count = fxl_unpickle_pair_count(mapping);
+    uint32_t count = fxl_pickle_pair_count(mapping);
     FXL_TRY(reserve_args(r, args, count));
     for (uint32_t i = 0; i < count; i++) {
-        fxl_pickled key = fxl_unpickle_pair_part(mapping, i, 0),
-                    value = fxl_unpickle_pair_part(mapping, i, 1);
+        fxl_pickled key = fxl_pickle_pair_part(mapping, i, 0), value = fxl_pickle_pair_part(mapping, i, 1);
         if (!key || !value) return FXL_UNPICKLE_FAIL(r->u, "a key has no value");
         fxl_name name = fxl_unpickle_text(r->u, key);
         fxl_arg *arg = &args->items[args->count++];
@@ -83,8 +82,8 @@ static bool read_pairs(graph_reader *r, fxl_pickled mapping, uint32_t depth, fxl
 }
 
 static bool has_string_keys(fxl_pickled mapping) {
-    for (uint32_t i = 0; i < fxl_unpickle_pair_count(mapping); i++)
-        FXL_TRY(fxl_pickle_is(fxl_unpickle_pair_part(mapping, i, 0), FXL_PICKLE_STRING));
+    for (uint32_t i = 0; i < fxl_pickle_pair_count(mapping); i++)
+        FXL_TRY(fxl_pickle_is(fxl_pickle_pair_part(mapping, i, 0), FXL_PICKLE_STRING));
     return true;
 }
 
@@ -109,8 +108,8 @@ static bool read_mapping(graph_reader *r, fxl_pickled mapping, uint32_t depth, f
 
 static bool read_instance(graph_reader *r, fxl_pickled object, uint32_t depth, fxl_arg *arg) {
     fxl_text callee = fxl_pickle_callee(object);
-    fxl_pickled inner = fxl_unpickle_unwrap(object), args = object->call->args;
-    if (fxl_unpickle_is_mapping(object)) return read_mapping(r, object, depth, arg);
+    fxl_pickled inner = fxl_pickle_unwrap(object), args = object->call->args;
+    if (fxl_pickle_is_mapping(object)) return read_mapping(r, object, depth, arg);
     if (inner != object) {
         return read_sequence(r, fxl_text_is(callee, "torch.Size") ? FXL_ARG_TUPLE : FXL_ARG_LIST, inner,
                              depth, arg);
@@ -178,14 +177,14 @@ static void spread_results(fxl_graph *graph, fxl_node *output) {
 
 static bool read_arguments(graph_reader *r, fxl_node *node) {
     fxl_unpickler *u = r->u;
-    fxl_pickled args = fxl_unpickle_unwrap(fxl_unpickle_attribute(u, node->pickled, "args"));
+    fxl_pickled args = fxl_pickle_unwrap(fxl_unpickle_attribute(u, node->pickled, "args"));
     fxl_pickled kwargs = fxl_unpickle_attribute(u, node->pickled, "kwargs");
-    if (!fxl_unpickle_is_sequence(args))
+    if (!fxl_pickle_is_sequence(args))
         return FXL_UNPICKLE_FAIL(u, "it is no tuple") || FXL_WITHIN(&u->path, ".args");
-    if (!fxl_unpickle_is_mapping(kwargs) || !has_string_keys(kwargs)) {
+    if (!fxl_pickle_is_mapping(kwargs) || !has_string_keys(kwargs)) {
         return FXL_UNPICKLE_FAIL(u, "it is no dict of names") || FXL_WITHIN(&u->path, ".kwargs");
     }
-    FXL_TRY(reserve_args(r, &node->args, (size_t)args->items.count + fxl_unpickle_pair_count(kwargs)));
+    FXL_TRY(reserve_args(r, &node->args, (size_t)args->items.count + fxl_pickle_pair_count(kwargs)));
     FXL_TRY(read_items(r, args, 0, &node->args) || FXL_WITHIN(&u->path, ".args"));
     FXL_TRY(read_pairs(r, kwargs, 0, &node->args) || FXL_WITHIN(&u->path, ".kwargs"));
     fxl_arg *first = node->args.items;
@@ -262,7 +261,7 @@ static bool read_node(graph_reader *r, fxl_pickled object) {
 
 bool fxl_unpickle_nodes(fxl_unpickler *u, fxl_pickled owner, bool is_entangle, fxl_graph *graph) {
     fxl_pickled nodes = fxl_unpickle_attribute(u, owner, "nodes");
-    if (!fxl_unpickle_is_sequence(nodes))
+    if (!fxl_pickle_is_sequence(nodes))
         return FXL_UNPICKLE_FAIL(u, "it is no list of nodes") || FXL_WITHIN(&u->path, ".nodes");
     uint32_t count = nodes->items.count;
     if (count > FXL_MAX_NODES)

@@ -19,13 +19,13 @@ typedef struct search {
 enum { PART_ARGS, PART_KEYWORDS, PART_STATE, INSTANCE_PARTS, MOST_STEPS_IN_A_NAME = 24 };
 
 static uint32_t part_count(fxl_pickled object) {
-    if (fxl_unpickle_module_dict(object)) return 1;
+    if (fxl_pickle_module_dict(object)) return 1;
     return fxl_pickle_count(object) + (object->kind == FXL_PICKLE_CALL ? INSTANCE_PARTS : 0);
 }
 
 static fxl_pickled part_of(fxl_pickled object, uint32_t index) {
     if (object->kind != FXL_PICKLE_CALL) return object->items.items[index];
-    fxl_pickled dict = index ? NULL : fxl_unpickle_module_dict(object);
+    fxl_pickled dict = index ? NULL : fxl_pickle_module_dict(object);
     const fxl_pickled parts[] = {dict ? dict : object->call->args, object->call->keywords,
                                  object->call->state};
     return index < INSTANCE_PARTS ? parts[index] : object->items.items[index - INSTANCE_PARTS];
@@ -111,9 +111,9 @@ static bool add_program(search *s, fxl_pickled object, bool is_entangle) {
 static bool visit(search *s, fxl_pickled object) {
     if (!object || object->kind < FXL_PICKLE_TUPLE || s->seen[object->id]) return true;
     s->seen[object->id] = true;
-    if (fxl_unpickle_is_entangle(object, "PickleableGraph")) return add_program(s, object, true);
+    if (fxl_pickle_is_entangle(object, "PickleableGraph")) return add_program(s, object, true);
     /* The search goes on inside, for modules that it calls. */
-    if (fxl_unpickle_module_dict(object) && !s->u->is_subgraph[object->id])
+    if (fxl_pickle_module_dict(object) && !s->u->is_subgraph[object->id])
         FXL_TRY(add_program(s, object, false));
     return FXL_PUSH(&s->u->task->scratch, &s->way, (step){object, 0});
 }

@@ -48,7 +48,7 @@ static bool read_programs(fxl_task *task, fxl_model *model, const fxl_pickle *pi
     FXL_TRY(u.texts && u.node_places && u.is_subgraph && fxl_unpickle_programs(&u, pickle->object_count));
     if (!model->programs.count) return decline(task, pickle);
     fxl_pickled first = model->programs.items[0].graphs.items[0].pickled;
-    const fxl_reader *kind = !fxl_unpickle_module_dict(first)     ? &entangle_graph
+    const fxl_reader *kind = !fxl_pickle_module_dict(first)       ? &entangle_graph
                              : imports(pickle, FXL_GRAPH_PICKLER) ? &fxl_pickle_reader
                                                                   : &fxl_saved_module_reader;
     model->format = kind->name;

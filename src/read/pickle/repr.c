@@ -93,16 +93,31 @@ static void print_constant(fxl_out *out, const fxl_arg *constant) {
 }
 
 /* What stands for another object, or NULL. */
-static fxl_pickled shown_for(printer *p, fxl_pickled object) {
+static fxl_pickled shown_for(fxl_pickled object) {
     fxl_text callee = fxl_pickle_callee(object);
-    if (fxl_text_is(callee, "torch.fx.traceback.NodeSource")) {
-        fxl_pickled node = fxl_unpickle_attribute(p->u, object, "node_info");
-        return fxl_unpickle_attribute(p->u, node, "name");
-    }
     /* GraphPickler's stand-ins are rebuilt by `Class.unpickle(data, state)`. */
     bool stands_in =
         fxl_text_starts_with(callee, FXL_GRAPH_PICKLER) && fxl_text_ends_with(callee, ".unpickle");
     return stands_in ? fxl_pickle_arg(object, 0) : NULL;
+}
+
+/* The first line of its repr. The others list the nodes that it came from in turn. */
+static void print_node_source(printer *p, fxl_pickled source) {
+    fxl_pickled node = fxl_unpickle_attribute(p->u, source, "node_info"),
+                actions = fxl_unpickle_attribute(p->u, source, "action");
+    fxl_pickled graph = fxl_unpickle_attribute(p->u, node, "graph_id");
+    fxl_out_chars(p->out, "(name=");
+    fxl_out_text(p->out, fxl_pickle_string(fxl_unpickle_attribute(p->u, node, "name")));
+    fxl_out_chars(p->out, ", pass_name=");
+    fxl_out_text(p->out, fxl_pickle_string(fxl_unpickle_attribute(p->u, source, "pass_name")));
+    fxl_out_chars(p->out, ", action=");
+    for (uint32_t i = 0; i < fxl_pickle_count(actions) && !is_full(p); i++) {
+        if (i) fxl_out_char(p->out, '+');
+        fxl_out_text(p->out, fxl_pickle_string(fxl_pickle_arg(actions->items.items[i], 0)));
+    }
+    fxl_out_chars(p->out, ", graph_id=");
+    fxl_out_int(p->out, fxl_pickle_is(graph, FXL_PICKLE_INT) ? graph->integer : -1);
+    fxl_out_char(p->out, ')');
 }
 
 /* NULL when the object is no special case. */
@@ -115,12 +130,12 @@ static const char *summary_of(fxl_pickled object) {
     for (size_t i = 0; i < FXL_COUNT_OF(summaries); i++) {
         if (fxl_pickle_is_call(object, summaries[i][0])) return summaries[i][1];
     }
-    return fxl_unpickle_module_dict(object) ? "GraphModule()" : NULL;
+    return fxl_pickle_module_dict(object) ? "GraphModule()" : NULL;
 }
 
 static bool print_call(printer *p, fxl_pickled object) {
     fxl_text callee = fxl_pickle_callee(object);
-    fxl_pickled inner = fxl_unpickle_unwrap(object);
+    fxl_pickled inner = fxl_pickle_unwrap(object);
     if (inner != object) {
         if (fxl_text_ends_with(callee, "dict")) return print_pairs_as_dict(p, inner);
         bool is_size = fxl_text_is(callee, "torch.Size");
@@ -136,12 +151,14 @@ static bool print_call(printer *p, fxl_pickled object) {
     FXL_TRY(fxl_unpickle_value(p->u, object, &value));
     if (target || summary) {
         fxl_out_chars(p->out, summary ? summary : target->text);
+    } else if (fxl_text_is(callee, "torch.fx.traceback.NodeSource")) {
+        print_node_source(p, object);
     } else if (fxl_value_is_sym(&value)) {
         fxl_print_sym(p->out, value.sym);
     } else if (value.kind == FXL_VALUE_TENSOR) {
         fxl_print_value_type(p->out, &value);
     } else {
-        fxl_pickled shown = shown_for(p, object);
+        fxl_pickled shown = shown_for(object);
         return shown ? print(p, shown) : print_instance(p, object);
     }
     return true;

@@ -83,30 +83,6 @@ bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attri
            FXL_WITHIN(&u->path, ".%s", attribute);
 }
 
-fxl_pickled fxl_unpickle_unwrap(fxl_pickled object) {
-    fxl_text callee = fxl_pickle_callee(object);
-    bool wraps =
-        fxl_text_is(callee, "torch.Size") || fxl_text_starts_with(callee, "torch.fx.immutable_collections.");
-    fxl_pickled inner = wraps ? fxl_pickle_arg(object, 0) : NULL;
-    return fxl_unpickle_is_sequence(inner) ? inner : object;
-}
-
-bool fxl_unpickle_is_mapping(fxl_pickled object) {
-    return fxl_pickle_is(object, FXL_PICKLE_DICT) || fxl_pickle_is_call(object, "collections.OrderedDict") ||
-           fxl_pickle_is_call(object, "torch.fx.immutable_collections.immutable_dict");
-}
-
-uint32_t fxl_unpickle_pair_count(fxl_pickled mapping) {
-    fxl_pickled pairs = fxl_unpickle_unwrap(mapping);
-    return pairs != mapping ? pairs->items.count : fxl_pickle_count(mapping) / 2;
-}
-
-fxl_pickled fxl_unpickle_pair_part(fxl_pickled mapping, uint32_t index, uint32_t side) {
-    fxl_pickled pairs = fxl_unpickle_unwrap(mapping);
-    return pairs != mapping ? fxl_pickle_item(pairs->items.items[index], side)
-                            : fxl_pickle_item(mapping, 2 * index + side);
-}
-
 static fxl_arg named_constant(fxl_text name) {
     const fxl_dtype_info *dtype = fxl_dtype_find(name);
     if (dtype) return (fxl_arg){.kind = FXL_ARG_DTYPE, .integer = dtype->dtype};
@@ -161,11 +137,4 @@ bool fxl_unpickle_target(fxl_unpickler *u, fxl_pickled data, fxl_name *target) {
     fxl_out_char(&u->text, '.');
     fxl_out_name(&u->text, *target);
     return (*target = fxl_unpickle_finish_text(u, start));
-}
-
-bool fxl_unpickle_is_entangle(fxl_pickled object, const char *class_name) {
-    fxl_text callee = fxl_pickle_callee(object);
-    size_t length = strlen(class_name);
-    return fxl_text_ends_with(callee, class_name) &&
-           fxl_text_ends_with(fxl_text_slice(callee, 0, callee.length - length), "pickleable.");
 }

@@ -3,11 +3,9 @@
 #define FXL_READ_PICKLE_UNPICKLER_H
 
 #include "base/limits.h"
-#include "codec/pickle.h"
 #include "codec/pickle_path.h"
+#include "codec/pickle_torch.h"
 #include "ir/model.h"
-
-#define FXL_GRAPH_PICKLER "torch.fx._graph_pickler."
 
 typedef struct fxl_unpickler {
     fxl_task *task;
@@ -24,7 +22,9 @@ typedef struct fxl_unpickler {
     fxl_map places;        /* See fxl_unpickle_find. */
     fxl_map formula_places;
     FXL_VEC(const fxl_formula *) formulas;
-    fxl_pickled shape_env; /* The `data` of the last ShapeEnv that a size belonged to. */
+    fxl_map tensor_places;
+    FXL_VEC(fxl_tensor_meta *) tensors; /* The real ones. */
+    fxl_pickled shape_env;              /* The `data` of the last ShapeEnv that a size belonged to. */
 } fxl_unpickler;
 
 #define FXL_UNPICKLE_FAIL(u, ...) fxl_fail((u)->task, FXL_MALFORMED, __VA_ARGS__)
@@ -57,20 +57,6 @@ bool fxl_unpickle_repr(fxl_unpickler *u, fxl_pickled object);
 /* An attribute that must be a string. */
 bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attribute, fxl_name *name);
 
-/* torch.Size, immutable_list and immutable_dict as the container that they were made from; else `object`. */
-fxl_pickled fxl_unpickle_unwrap(fxl_pickled object);
-
-static inline bool fxl_unpickle_is_sequence(fxl_pickled object) {
-    return fxl_pickle_is(object, FXL_PICKLE_TUPLE) || fxl_pickle_is(object, FXL_PICKLE_LIST);
-}
-
-/* A dict, an OrderedDict, or an immutable_dict, which is made from a tuple of pairs. */
-bool fxl_unpickle_is_mapping(fxl_pickled object);
-uint32_t fxl_unpickle_pair_count(fxl_pickled mapping);
-
-/* The key, or with `side` 1 the value. NULL when the pair is malformed. */
-fxl_pickled fxl_unpickle_pair_part(fxl_pickled mapping, uint32_t index, uint32_t side);
-
 /* A dtype, a layout, a memory format or a device; FXL_ARG_NONE for anything else. */
 bool fxl_unpickle_torch_constant(fxl_unpickler *u, fxl_pickled object, fxl_arg *arg);
 
@@ -99,12 +85,6 @@ bool fxl_unpickle_add_entry(fxl_unpickler *u, fxl_metadata *metadata, fxl_text k
 
 /* The `nodes` of a _GraphPickleData or of a PickleableGraph. */
 bool fxl_unpickle_nodes(fxl_unpickler *u, fxl_pickled owner, bool is_entangle, fxl_graph *graph);
-
-/* Whether it is an instance of Entangle's class of that name, under any package. */
-bool fxl_unpickle_is_entangle(fxl_pickled object, const char *class_name);
-
-/* The __dict__ of a GraphModule, from GraphPickler or from plain pickle; NULL for anything else. */
-fxl_pickled fxl_unpickle_module_dict(fxl_pickled object);
 
 /* Fills an empty program, but for its name. */
 bool fxl_unpickle_graph_module(fxl_unpickler *u, fxl_pickled module, fxl_program *program);

@@ -1,5 +1,6 @@
 /* What is known of a node's result: fake tensors, `tensor_meta` records and real tensors. */
 #include "read/pickle/unpickler.h"
+#include "read/torch_save.h"
 
 /* The fields of a tensor, wherever its class keeps them. Any may be NULL. */
 typedef struct tensor_fields {
@@ -13,8 +14,8 @@ static bool read_size(fxl_unpickler *u, fxl_pickled object, fxl_sym *size) {
 }
 
 static bool read_sizes(fxl_unpickler *u, fxl_pickled object, fxl_syms *sizes) {
-    object = fxl_unpickle_unwrap(object);
-    if (!fxl_unpickle_is_sequence(object)) return FXL_UNPICKLE_FAIL(u, "it is no tuple of sizes");
+    object = fxl_pickle_unwrap(object);
+    if (!fxl_pickle_is_sequence(object)) return FXL_UNPICKLE_FAIL(u, "it is no tuple of sizes");
     uint32_t count = object->items.count;
     FXL_TRY(fxl_unpickle_spend(u, count * sizeof(fxl_sym)) && FXL_RESERVE(&u->model->arena, sizes, count));
     for (uint32_t i = 0; i < count; i++) {
@@ -81,6 +82,25 @@ static bool read_tensor_record(fxl_unpickler *u, fxl_pickled record, fxl_tensor_
     return read_tensor(u, fields, tensor);
 }
 
+/* Its storage may have to be decoded, so each is described once. */
+static bool read_real_tensor(fxl_unpickler *u, fxl_pickled object, fxl_tensor_meta **tensor) {
+    fxl_arena *arena = &u->model->arena;
+    uint32_t place = fxl_map_get(&u->tensor_places, object->id);
+    if (place < u->tensors.count) {
+        *tensor = u->tensors.items[place];
+        return true;
+    }
+    fxl_weight weight = {fxl_intern(u->model->strings, FXL_TEXT(""))};
+    FXL_TRY(weight.name && fxl_torch_save_describe(u->task, u->model, NULL, object, NULL, &weight));
+    if (weight.tensor) {
+        FXL_TRY(fxl_unpickle_spend(u, weight.tensor->sizes.count * sizeof(fxl_sym)) &&
+                (*tensor = fxl_arena_copy(arena, weight.tensor, 1, sizeof **tensor)) &&
+                FXL_UNSHARE(arena, &(*tensor)->sizes) && FXL_UNSHARE(arena, &(*tensor)->strides));
+    }
+    return fxl_map_put(&u->task->scratch, &u->tensor_places, object->id, u->tensors.count) &&
+           FXL_PUSH(&u->task->scratch, &u->tensors, *tensor);
+}
+
 static bool read_described(fxl_unpickler *u, fxl_pickled object, uint32_t depth, fxl_value *value);
 
 static bool read_sequence(fxl_unpickler *u, fxl_pickled sequence, uint32_t depth, fxl_value *value) {
@@ -105,6 +125,8 @@ static bool read_described(fxl_unpickler *u, fxl_pickled object, uint32_t depth,
         FXL_TRY(read_fake_tensor(u, object, &tensor));
     } else if (fxl_text_is(callee, "torch.fx.passes.shape_prop.TensorMetadata")) {
         FXL_TRY(read_tensor_record(u, object, &tensor));
+    } else if (fxl_pickle_is_tensor(object)) {
+        FXL_TRY(read_real_tensor(u, object, &tensor));
     }
     if (tensor) {
         *value = (fxl_value){value->name, .kind = FXL_VALUE_TENSOR, .tensor = tensor};
@@ -112,8 +134,8 @@ static bool read_described(fxl_unpickler *u, fxl_pickled object, uint32_t depth,
     }
     /* torch.max and its like return a named tuple. */
     bool is_named = fxl_text_starts_with(callee, "torch.return_types.");
-    fxl_pickled sequence = is_named ? fxl_pickle_arg(object, 0) : fxl_unpickle_unwrap(object);
-    if (fxl_unpickle_is_sequence(sequence)) return read_sequence(u, sequence, depth, value);
+    fxl_pickled sequence = is_named ? fxl_pickle_arg(object, 0) : fxl_pickle_unwrap(object);
+    if (fxl_pickle_is_sequence(sequence)) return read_sequence(u, sequence, depth, value);
 
     fxl_sym sym;
     fxl_value_kind kind;
