@@ -10,10 +10,12 @@ enum {
     ARGUMENT_KINDS = 7, /* With them came is_hop_single_tensor_return and the fields of named tuples. */
     SYMBOLIC_INPUTS = 7,
     CONSTANT_BOOL_OUTPUTS = 7,
+    LOADED_WHILE_LOOPS = 7,
     GUARDS = 9,
     QUOTED_INFINITY = 9,
     PARAMETER_MUTATION = 9,
     FLAT_ARGS_IN_GUARDS = 10,
+    EFFECTS_THAT_RETURN_NONE = 10,
     NODE_NAMES = 12,
     NAMED_POSITIONAL_OPERANDS = 13
 };
@@ -149,6 +151,22 @@ static bool adapt_operator(adapter *adapt, fxl_node *node) {
     return true;
 }
 
+/* Where a release cannot run what it saves itself. */
+static bool avoid_faults(adapter *adapt, fxl_node *node) {
+    if (adapt->release < LOADED_WHILE_LOOPS &&
+        fxl_name_is(node->target, "torch.ops.higher_order.while_loop")) {
+        return fxl_fail(adapt->task, FXL_REFUSED, "PyTorch 2.%d cannot run a while_loop that it has loaded",
+                        adapt->release);
+    }
+    /* The None after the token would get a node, and removing the tokens fails on that. */
+    if (adapt->release < EFFECTS_THAT_RETURN_NONE &&
+        fxl_name_is(node->target, "torch.ops.higher_order.with_effects") && node->outputs.count == 2 &&
+        node->outputs.items[1].kind == FXL_ARG_NONE) {
+        node->outputs.count = 1;
+    }
+    return true;
+}
+
 /* Without is_hop_single_tensor_return, a tuple of one tensor is written as a list. */
 static bool adapt_outputs(adapter *adapt, fxl_node *node) {
     fxl_arg *only = node->outputs.count == 1 ? node->outputs.items : NULL;
@@ -195,8 +213,9 @@ static bool adapt_node(adapter *adapt, fxl_node *node) {
     if (fxl_node_is_call(node)) FXL_TRY(adapt_operator(adapt, node));
     if (adapt->release == FXL_CURRENT_RELEASE) return true;
     node->record.omitted = adapt->node_omissions;
-    FXL_TRY(fxl_node_is_call(node) ? adapt_outputs(adapt, node) && unname_operands(adapt, node)
-                                   : check_boundary(adapt, node));
+    FXL_TRY(fxl_node_is_call(node)
+                ? avoid_faults(adapt, node) && adapt_outputs(adapt, node) && unname_operands(adapt, node)
+                : check_boundary(adapt, node));
     return adapt_args(adapt, node->args.items, node->args.count) &&
            adapt_args(adapt, node->outputs.items, node->outputs.count);
 }

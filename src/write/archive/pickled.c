@@ -3,6 +3,8 @@
 #include "ir/print.h"
 #include "write/archive/package.h"
 
+enum { FIRST_TO_IMPORT_REGIONS = 7 };
+
 typedef struct saver {
     fxl_package *package;
     fxl_weights *weights;
@@ -158,6 +160,21 @@ static bool note_lost_view(saver *save, const fxl_weight *weight) {
     return true;
 }
 
+/* 2.6 knows the operators for no_grad and autocast regions only once their module has been imported, so it
+ * fails on its own files in a fresh process. It unpickles the constants before it reads the graph. */
+static void import_region_operators(saver *save, const fxl_program *program) {
+    for (uint32_t g = 0; save->package->release < FIRST_TO_IMPORT_REGIONS && g < program->graphs.count; g++) {
+        const fxl_nodes *nodes = &program->graphs.items[g].nodes;
+        for (uint32_t i = 0; i < nodes->count; i++) {
+            if (!fxl_text_starts_with(fxl_name_text(nodes->items[i].target), "torch.ops.higher_order.wrap"))
+                continue;
+            fxl_pickler_import(&save->pickler, "torch._higher_order_ops.wrap", "wrap");
+            fxl_pickler_op(&save->pickler, FXL_OPCODE_POP);
+            return;
+        }
+    }
+}
+
 static void start(saver *save, fxl_package *package, fxl_packaged *packaged) {
     fxl_arena *scratch = &package->task->scratch;
     *save = (saver){package,
@@ -186,6 +203,7 @@ static bool finish(saver *save) {
 bool fxl_plan_pickled_weights(fxl_package *package, fxl_packaged *packaged, bool among_constants) {
     saver save;
     start(&save, package, packaged);
+    if (among_constants) import_region_operators(&save, packaged->program);
     fxl_pickler_op(&save.pickler, FXL_OPCODE_EMPTY_DICT);
     for (uint32_t i = 0; i < packaged->weights.list.count; i++) {
         const fxl_weight *weight = &packaged->weights.list.items[i];
