@@ -1,8 +1,9 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { test } from 'node:test';
 import { load } from '../../wasm/index.js';
-import { corpus, factsOf, filesIn, needsCorpus, withModel } from '../support.js';
+import { corpus, exportText, factsOf, filesIn, needsCorpus, withModel } from '../support.js';
 import { assertFacts } from './facts.js';
 
 async function sweep(t, folder, ending, check) {
@@ -26,5 +27,22 @@ test('each Entangle graph matches its facts, before and after its logs are colla
     await assertFacts(collapsed, facts.collapsed === 'unchanged' ? facts.nodes : facts.collapsed);
     collapsed.dispose();
     other?.dispose();
+  }),
+);
+
+test('each saved module matches its facts', needsCorpus, (t) =>
+  sweep(t, 'fx', '.pt', (model, facts) => assertFacts(model, facts)),
+);
+
+test('each dump is written again with the same facts', needsCorpus, (t) =>
+  sweep(t, 'fx', '.pkl', async (model, facts) =>
+    withModel(await model.export('graph-pickle'), (again) => assertFacts(again, facts)),
+  ),
+);
+
+test('each Entangle graph is written again with the same text', needsCorpus, (t) =>
+  sweep(t, 'entangle', '.gpickle', async (model) => {
+    const again = await withModel(await model.export('gpickle'), (read) => exportText(read, 'entangle-text'));
+    assert.ok(again === (await exportText(model, 'entangle-text')));
   }),
 );

@@ -30,7 +30,9 @@ export async function assertFacts(
   facts.forEach((fact, index) => {
     const stated = fields.filter((field) => field in fact);
     const pick = (node) => Object.fromEntries(stated.map((field) => [field, node[field]]));
-    assert.deepEqual(pick(nodes[index]), pick(fact));
+    // sympy puts a second pair of brackets around a division within a product.
+    const shape = fact.shape?.map((size) => size.replace(/\((\([^()]*\))\)/g, '$1'));
+    assert.deepEqual(pick(nodes[index]), pick({ ...fact, shape }));
     assert.deepEqual(nodes[index].inputs, [...new Set(fact.inputs)].sort(), fact.name);
   });
 }

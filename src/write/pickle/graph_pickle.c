@@ -15,6 +15,7 @@ typedef struct dumper {
     FXL_VEC(module) modules;   /* Each program's graphs in turn. */
     fxl_map modules_by_object; /* From the id of the object that one was read from. */
     fxl_pickled_storages storages;
+    bool is_changed; /* By a pass, so the code in the file is out of date. */
 } dumper;
 
 static bool write_module(dumper *d, module *m);
@@ -97,7 +98,7 @@ static bool write_module_dict(dumper *d, module *m) {
     for (uint32_t i = 0; fxl_pickle_has_pairs(dict) && i < dict->items.count; i += 2) {
         fxl_text key = fxl_pickle_string(dict->items.items[i]);
         bool is_meta = fxl_text_is(key, "meta");
-        if (fxl_text_is(key, "_modules") || (fxl_text_is(key, "shape_env") && !m->graph.carries) ||
+        if (fxl_text_is(key, "_modules") || (fxl_text_is(key, "_code") && d->is_changed) || (fxl_text_is(key, "shape_env") && !m->graph.carries) ||
             (w->hides_paths && fxl_text_ends_with(key, "stack_trace"))) {
             continue;
         }
@@ -225,6 +226,7 @@ static bool write_next(fxl_job *job) {
 static bool begin_dump(fxl_job *job) {
     dumper *d = job->state = FXL_NEW(&job->task.scratch, dumper, 1);
     FXL_TRY(d && fxl_pickling_open(job, &d->w) && add_programs(d));
+    d->is_changed = job->model->parent;
     d->w.p.replace = replace;
     d->w.p.context = d;
     FXL_TRY(!job->model->archive || !d->modules_by_object.count || rehearse(d));
