@@ -9,7 +9,8 @@ import { nodesOf } from './facts.js';
 function graph(direction, rows) {
   const nodes = new Map();
   const resolve = (value) => {
-    if (typeof value === 'string') return value.startsWith('$') ? (nodes.get(value.slice(1)) ?? `n__r1__${value.slice(1)}`) : value;
+    if (typeof value === 'string')
+      return value.startsWith('$') ? (nodes.get(value.slice(1)) ?? `n__r1__${value.slice(1)}`) : value;
     return Array.isArray(value) ? value.map(resolve) : value;
   };
   for (const [name, target, args = [], keywords = {}, meta = {}] of rows) {
@@ -34,7 +35,12 @@ const forward = [
 const backward = [
   ['dy', 'dy'],
   ['dx', 'aten.neg.default', ['$dy']],
-  ['log_grad', 'auto_functionalized_v2', ['tg.inplace_log_grad.default'], { _t_base_index: 0, _grad_base_index: 1, _all_bases: ['$x', '$dx'] }],
+  [
+    'log_grad',
+    'auto_functionalized_v2',
+    ['tg.inplace_log_grad.default'],
+    { _t_base_index: 0, _grad_base_index: 1, _all_bases: ['$x', '$dx'] },
+  ],
   getitem('logged_grad', '$log_grad', 2),
 ];
 
@@ -42,7 +48,10 @@ const backward = [
 async function collapse(bytes, options = {}) {
   const notices = [];
   const written = await withModel(bytes, async (model) => {
-    const collapsed = model.transform('collapse-logs', { ...options, onNotice: (message) => notices.push(message) });
+    const collapsed = model.transform('collapse-logs', {
+      ...options,
+      onNotice: (message) => notices.push(message),
+    });
     return collapsed.export('gpickle').finally(() => collapsed.dispose());
   });
   return withModel(written, async (model) => ({
@@ -53,11 +62,16 @@ async function collapse(bytes, options = {}) {
 }
 
 test('logging calls go, and the tensor behind a clone takes the logged name', async () => {
-  const { lines, text, notices } = await collapse(graph('fw', [...forward, output('$lifted')]), { constant: ['lifted=7'] });
+  const { lines, text, notices } = await collapse(graph('fw', [...forward, output('$lifted')]), {
+    constant: ['lifted=7'],
+  });
   assert.deepEqual(lines, ['hidden()', 'clone(hidden)', 'lifted(clone)', 'output(lifted)']);
   assert.match(text, /^Graph\[rank=1\]\(fw, gid=2\)[^]*name=lifted.*kwargs=\{'value': 7\}/);
   assert.deepEqual(notices, []);
-  await assert.rejects(collapse(graph('fw', [...forward, output('$lifted')]), { constant: ['clone=7'] }), /no lift_fresh_copy node called 'clone'/);
+  await assert.rejects(
+    collapse(graph('fw', [...forward, output('$lifted')]), { constant: ['clone=7'] }),
+    /no lift_fresh_copy node called 'clone'/,
+  );
 });
 
 test('a backward graph takes its names from the joint graph', async () => {
@@ -78,14 +92,21 @@ test('use before definition is an error', async () => {
 });
 
 test('a slice that Entangle has lost stays opaque, and keeps the graph from becoming runnable', async () => {
-  await withModel(graph('fw', [['x', 'x'], getitem('part', '$x', "<class 'slice'>"), output('$part')]), async (model) => {
-    assert.ok(Buffer.from(await model.export('gpickle')).includes("<class 'slice'>"));
-    await assert.rejects(model.export('graph-pickle'), /nodes\[1\].args\[1\]: .*<class 'slice'>.*could not run/);
-  });
+  await withModel(
+    graph('fw', [['x', 'x'], getitem('part', '$x', "<class 'slice'>"), output('$part')]),
+    async (model) => {
+      assert.ok(Buffer.from(await model.export('gpickle')).includes("<class 'slice'>"));
+      await assert.rejects(
+        model.export('graph-pickle'),
+        /nodes\[1\].args\[1\]: .*<class 'slice'>.*could not run/,
+      );
+    },
+  );
 });
 
 test('text keeps its metadata through a .gpickle, quantization parameters included', async () => {
-  const record = "TensorMetadata(shape=(2, 3), dtype=torch.quint8, requires_grad=False, stride=(3, 1), memory_format=torch.contiguous_format, is_quantized=True, qparams={'qscheme': torch.per_tensor_affine, 'scale': 0.5, 'zero_point': 3})";
+  const record =
+    "TensorMetadata(shape=(2, 3), dtype=torch.quint8, requires_grad=False, stride=(3, 1), memory_format=torch.contiguous_format, is_quantized=True, qparams={'qscheme': torch.per_tensor_affine, 'scale': 0.5, 'zero_point': 3})";
   const text = `Graph[rank=3](bw, gid=1) [
     Node[rank=3](op=placeholder, name=x, target='x', args=(), kwargs={}, tensor_meta=quint8[2, 3], other_meta={'tensor_meta': ${record}})
     Node[rank=3](op=call_function, name=y, target='aten.neg.default', args=('n__r3__x',), kwargs={}, tensor_meta=float32[s0, 3], from_node=[('y', 'neg')], nn_stack=["L['self'].fc"], fn_stack=['neg'], other_meta={'seq_nr': 4, 'stack_trace': 'File "a.py"'})

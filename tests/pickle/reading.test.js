@@ -22,12 +22,21 @@ test('each dump and saved module matches its facts, under any name', async () =>
 test('every protocol gives the same graph', async () => {
   const expected = await codeOf(sample('2.14/symbolic.pkl'));
   assert.match(expected, /f32\[s\d+, s\d+, s\d+\]/);
-  for (const protocol of [2, 5]) assert.equal(await codeOf(sample(`2.14/protocol_${protocol}.pkl`)), expected);
+  for (const protocol of [2, 5])
+    assert.equal(await codeOf(sample(`2.14/protocol_${protocol}.pkl`)), expected);
 });
 
 test('arguments keep their kinds, and real tensors are described', async () => {
   const constants = await codeOf(sample('2.14/constants.pkl'));
-  for (const part of ['torch.int64', 'torch.strided', "device(type='cpu')", 'torch.channels_last', 'complex(1.0, 2.0)', '4611686018427387904', '-inf']) {
+  for (const part of [
+    'torch.int64',
+    'torch.strided',
+    "device(type='cpu')",
+    'torch.channels_last',
+    'complex(1.0, 2.0)',
+    '4611686018427387904',
+    '-inf',
+  ]) {
     assert.ok(constants.includes(part), part);
   }
   const traced = await codeOf(sample('2.14/traced.pkl'));
@@ -42,7 +51,11 @@ test("a module's weights can be read, whether they lie in the pickle or beside i
   for (const name of ['2.14/traced.pkl', '2.14/saved.pt']) {
     await withModel(sample(name), async (model) => {
       const { tensors } = await model.report('tensors');
-      assert.deepEqual(tensors.map(({ name, kind }) => `${kind} ${name}`).slice(0, 3), ['parameter gain', 'buffer table', 'parameter layers.0.weight']);
+      assert.deepEqual(tensors.map(({ name, kind }) => `${kind} ${name}`).slice(0, 3), [
+        'parameter gain',
+        'buffer table',
+        'parameter layers.0.weight',
+      ]);
       assert.deepEqual((await model.report('tensor', { name: 'table' })).values.map(Number), [4, 5, 6, 7]);
     });
   }
@@ -56,10 +69,15 @@ test('graphs inside containers are named after their places', async () => {
 });
 
 test('an unknown object and a precompiled artifact are shown as opaque', async () => {
-  assert.match(await codeOf(pickle(moduleCalling([instance('mine Config', { depth: 3 })]))), /Config\(depth=3\)/);
+  assert.match(
+    await codeOf(pickle(moduleCalling([instance('mine Config', { depth: 3 })]))),
+    /Config\(depth=3\)/,
+  );
   const compiled = node('y', 'call_function', standIn('_OpPrecompiledPickleData', { contents: 'code' }));
   const dump = pickle(graphModule([compiled, node('output', 'output', 'output', [compiled])]));
-  assert.deepEqual(await withModel(dump, (model) => model.info().graphs[0].operators), { '<precompiled artifact>': 1 });
+  assert.deepEqual(await withModel(dump, (model) => model.info().graphs[0].operators), {
+    '<precompiled artifact>': 1,
+  });
 });
 
 test('an error names the path to the object at fault', async () => {
@@ -95,7 +113,11 @@ test('cycles and shared objects cost in proportion to the file', async () => {
 test('a million nested lists are searched without recursion', async () => {
   const depth = 1e6;
   const inner = pickle(moduleCalling([])).subarray(2, -1);
-  const nested = Buffer.concat([Buffer.from(`\x80\x04${']'.repeat(depth)}`, 'latin1'), inner, Buffer.from(`${'a'.repeat(depth)}.`)]);
+  const nested = Buffer.concat([
+    Buffer.from(`\x80\x04${']'.repeat(depth)}`, 'latin1'),
+    inner,
+    Buffer.from(`${'a'.repeat(depth)}.`),
+  ]);
   await withModel(nested, async (model) => {
     assert.equal(model.info().graphs.length, 1);
     await assert.rejects(model.export('graph-pickle'), /nest deeper than the limit/);

@@ -1,6 +1,6 @@
-"""Has GraphPickler load dumps, and runs them: python load_dumps.py JOBS.json
+"""Has PyTorch load dumps, and runs them: python load_dumps.py JOBS.json
 
-Each job has a `dump`, and may have an `io` file of inputs and outputs or a `pt2` to compare with. Prints for each
+Each job has the `path` of a dump or an archive, and may have an `io` file of inputs and outputs or a `pt2` to compare with. Prints for each
 the error, or else the nodes that were loaded and whether the graph ran with equal results.
 """
 
@@ -31,32 +31,38 @@ def layouts(module):
     return {name: (t.dtype, t.device, str(t.shape), str(t.stride())) for name, t in tensors.items()}
 
 
-def judge(job):
-    shape_env = ShapeEnv()
-    loaded = GraphPickler.loads(pathlib.Path(job["dump"]).read_bytes(), FakeTensorMode(shape_env=shape_env))
+def load(job):
+    if job.get("isArchive"):
+        return torch.export.load(job["path"]).module(), {}
+    env = ShapeEnv()
+    loaded = GraphPickler.loads(pathlib.Path(job["path"]).read_bytes(), FakeTensorMode(shape_env=env))
     modules = [leaf for leaf in pytree.tree_leaves(loaded) if isinstance(leaf, torch.fx.GraphModule)]
     for module in modules:
         module.recompile()
-    module = modules[0]
-    result = {
-        "graphs": len(modules),
-        "nodes": [describe(node) for node in module.graph.nodes],
-        "meta": [sorted(node.meta) for node in module.graph.nodes],
-        "ranges": {str(symbol): str(bounds) for symbol, bounds in shape_env.var_to_range.items()},
-        "hints": {str(symbol): int(hint) for symbol, hint in shape_env.backed_var_to_val.items()},
+    nodes = modules[0].graph.nodes
+    return modules[0], {
+        "nodes": [describe(node) for node in nodes],
+        "meta": sorted({key for node in nodes for key in node.meta}),
+        "symbols": {str(s): [str(env.var_to_range[s]), float(hint)] for s, hint in env.backed_var_to_val.items()},
     }
+
+
+def judge(job):
+    module, result = load(job)
     if "io" in job:
         inputs, expected = torch.load(job["io"], weights_only=False)
     elif "pt2" in job:
         program = torch.export.load(job["pt2"])
-        inputs = pytree.tree_map_only(torch.Tensor, torch.detach, program._graph_module_flat_inputs(*program.example_inputs))
+        inputs = program._graph_module_flat_inputs(*program.example_inputs)
+        inputs = pytree.tree_map_only(torch.Tensor, torch.detach, inputs)
         expected = run(program.graph_module, inputs)
         ours = layouts(module)
         for name, theirs in layouts(program.graph_module).items():
             assert ours.get(name) == theirs, (name, ours.get(name), theirs)
     else:
-        return result
-    torch.testing.assert_close(run(module, inputs), expected, equal_nan=True, **job.get("tolerance", {"rtol": 0, "atol": 0}))
+        return {**result, "ran": False}
+    # Releases may round differently.
+    torch.testing.assert_close(run(module, inputs), expected, equal_nan=True)
     return {**result, "ran": True}
 
 

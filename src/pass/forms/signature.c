@@ -1,5 +1,5 @@
-/* The signature of a program that came from FX: each input is a positional argument, and the outputs are the
- * leaves of what the graph returns. */
+/* The signature of a program that came from FX: each input that was not lifted is a positional argument, and
+ * the outputs are the leaves of what the graph returns. */
 #include "codec/json_writer.h"
 #include "pass/forms/to_export.h"
 
@@ -68,7 +68,11 @@ bool fxl_make_signature(fxl_exporting *e) {
     FXL_TRY(call && (call->forward_arg_names = FXL_NEW(arena, fxl_names, 1)));
 
     fxl_arg parts[] = {{.kind = FXL_ARG_TUPLE}, {.kind = FXL_ARG_DICT}};
-    for (uint32_t i = 0; i < root->nodes.count; i++) {
+    for (uint32_t i = 0; i < program->input_specs.count; i++) {
+        program->input_specs.items[i].arg = root->nodes.items[i].outputs.items[0];
+        fxl_choose_case(root, &program->input_specs.items[i].arg);
+    }
+    for (uint32_t i = program->input_specs.count; i < root->nodes.count; i++) {
         if (root->nodes.items[i].op != FXL_OP_PLACEHOLDER) continue;
         fxl_arg input = root->nodes.items[i].outputs.items[0];
         fxl_name name = root->values.items[input.value].name;

@@ -129,7 +129,7 @@ bool fxl_to_export_form(fxl_task *task, fxl_model *model, fxl_program *program, 
         fxl_graph *graph = &program->graphs.items[g];
         FXL_TRY(fxl_fold_graph(&e, graph));
         if (e.strict) FXL_TRY(fxl_give_identifiers(&task->scratch, model->strings, graph));
-        if (g == 0) FXL_TRY(fxl_make_signature(&e));
+        if (g == 0) FXL_TRY((!e.strict || fxl_lift_attributes(&e)) && fxl_make_signature(&e));
         graph->returns_list = false;
         for (uint32_t i = 0; i < graph->nodes.count; i++)
             FXL_TRY(export_node(&e, graph, &graph->nodes.items[i]));

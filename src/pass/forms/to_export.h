@@ -26,6 +26,9 @@ bool fxl_bind_call(fxl_exporting *e, const fxl_graph *graph, fxl_node *node, con
 /* Gives an argument its case, if the schema has one that holds it. */
 bool fxl_choose_case(const fxl_graph *graph, fxl_arg *arg);
 
+/* Puts an input and its spec first for each tensor that the root fetches, if the file holds its data. */
+bool fxl_lift_attributes(fxl_exporting *e);
+
 /* Flattens what the root returns, and describes how the program is called. */
 bool fxl_make_signature(fxl_exporting *e);
 

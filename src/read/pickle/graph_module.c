@@ -8,23 +8,33 @@ typedef struct module_reader {
     fxl_map graph_places; /* From a module's object id to its latest graph. */
 } module_reader;
 
+typedef struct member {
+    fxl_pickled object;
+    fxl_spec_kind role; /* If it is a tensor. */
+} member;
+
 /* As nn.Module's __getattr__. */
-static bool find_member(fxl_unpickler *u, fxl_pickled module, fxl_text name, fxl_pickled *member) {
-    static const char *const registries[] = {"_modules", "_parameters", "_buffers"};
+static bool find_member(fxl_unpickler *u, fxl_pickled module, fxl_text name, member *found) {
+    static const struct {
+        const char *name;
+        fxl_spec_kind role;
+    } registries[] = {{"_modules"}, {"_parameters", FXL_SPEC_PARAMETER}, {"_buffers", FXL_SPEC_BUFFER}};
     fxl_pickled dict = fxl_pickle_instance_dict(module);
-    FXL_TRY(fxl_unpickle_find(u, dict, name, member));
-    for (size_t i = 0; i < FXL_COUNT_OF(registries) && !*member; i++) {
+    found->role = FXL_SPEC_TENSOR_CONSTANT;
+    FXL_TRY(fxl_unpickle_find(u, dict, name, &found->object));
+    for (size_t i = 0; i < FXL_COUNT_OF(registries) && !found->object; i++) {
         fxl_pickled registry;
-        FXL_TRY(fxl_unpickle_find(u, dict, fxl_text_of(registries[i]), &registry) &&
-                fxl_unpickle_find(u, registry, name, member));
+        found->role = registries[i].role;
+        FXL_TRY(fxl_unpickle_find(u, dict, fxl_text_of(registries[i].name), &registry) &&
+                fxl_unpickle_find(u, registry, name, &found->object));
     }
     return true;
 }
 
-static bool find_target(fxl_unpickler *u, fxl_pickled module, fxl_text dotted, fxl_pickled *found) {
-    for (*found = module; *found;) {
+static bool find_target(fxl_unpickler *u, fxl_pickled module, fxl_text dotted, member *found) {
+    for (*found = (member){module}; found->object;) {
         size_t dot = fxl_text_find(dotted, FXL_TEXT("."));
-        FXL_TRY(find_member(u, *found, fxl_text_slice(dotted, 0, dot), found));
+        FXL_TRY(find_member(u, found->object, fxl_text_slice(dotted, 0, dot), found));
         if (dot == dotted.length) break;
         dotted = fxl_text_from(dotted, dot + 1);
     }
@@ -93,19 +103,23 @@ static bool attach_subgraph(module_reader *r, fxl_pickled module, uint32_t holde
 static bool read_member(module_reader *r, fxl_pickled module, uint32_t graph, fxl_node *node,
                         uint32_t depth) {
     fxl_unpickler *u = r->u;
-    fxl_pickled member;
-    FXL_TRY(find_target(u, module, fxl_name_text(node->target), &member));
-    if (!member) return true;
-    bool is_graph = fxl_pickle_module_dict(member);
+    member found;
+    FXL_TRY(find_target(u, module, fxl_name_text(node->target), &found));
+    if (!found.object) return true;
+    bool is_graph = fxl_pickle_module_dict(found.object);
     if (node->op == FXL_OP_CALL_MODULE) {
         fxl_text class_name =
-            is_graph ? FXL_TEXT("torch.fx.graph_module.GraphModule") : fxl_pickle_callee(member);
+            is_graph ? FXL_TEXT("torch.fx.graph_module.GraphModule") : fxl_pickle_callee(found.object);
         return fxl_unpickle_add_entry(u, &node->metadata, FXL_TEXT("module_class"),
                                       fxl_unpickle_intern(u, class_name));
     }
-    if (is_graph) return node->args.count || attach_subgraph(r, member, graph, node, depth);
+    if (is_graph) return node->args.count || attach_subgraph(r, found.object, graph, node, depth);
+    if (found.role && fxl_pickle_is_tensor(found.object)) {
+        fxl_name role = fxl_unpickle_intern(u, fxl_text_of(fxl_spec_kind_name(found.role)));
+        FXL_TRY(fxl_unpickle_add_entry(u, &node->metadata, FXL_TEXT("attribute_kind"), role));
+    }
     fxl_value *value = &r->program->graphs.items[graph].values.items[node->outputs.items[0].value];
-    return value->kind != FXL_VALUE_UNDESCRIBED || fxl_unpickle_value(u, member, value);
+    return value->kind != FXL_VALUE_UNDESCRIBED || fxl_unpickle_value(u, found.object, value);
 }
 
 static bool read_module(module_reader *r, fxl_pickled module, fxl_name name, uint32_t depth) {

@@ -216,6 +216,9 @@ static bool read_ranges(fxl_unpickler *u, fxl_pickled env, fxl_program *program)
         bool is_renamed =
             !fxl_text_equal(fxl_name_text(tree->name), fxl_pickle_string(fxl_pickle_arg(symbol, 0)));
         if (tree->kind == FXL_EXPR_INTEGER || (tree->kind == FXL_EXPR_SYMBOL && is_renamed)) continue;
+        /* An archive spells the key of a range as sympy prints it. */
+        FXL_TRY(range.formula =
+                    fxl_formula_spelled(fxl_model_expr_builder(u->model), tree, range.formula->display));
         FXL_TRY(read_bound(u, bounds, "lower", &range.min) && read_bound(u, bounds, "upper", &range.max));
         FXL_TRY(FXL_PUSH(&u->model->arena, &program->ranges, range));
     }

@@ -98,7 +98,8 @@ static bool write_module_dict(dumper *d, module *m) {
     for (uint32_t i = 0; fxl_pickle_has_pairs(dict) && i < dict->items.count; i += 2) {
         fxl_text key = fxl_pickle_string(dict->items.items[i]);
         bool is_meta = fxl_text_is(key, "meta");
-        if (fxl_text_is(key, "_modules") || (fxl_text_is(key, "_code") && d->is_changed) || (fxl_text_is(key, "shape_env") && !m->graph.carries) ||
+        if (fxl_text_is(key, "_modules") || (fxl_text_is(key, "_code") && d->is_changed) ||
+            (fxl_text_is(key, "shape_env") && !m->graph.carries) ||
             (w->hides_paths && fxl_text_ends_with(key, "stack_trace"))) {
             continue;
         }

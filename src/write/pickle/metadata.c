@@ -170,10 +170,11 @@ static bool describe_for_entangle(fxl_pickling *w, const fxl_node *node, const f
 static bool build_entries(fxl_pickling *w, const fxl_node *node, const fxl_value *value) {
     for (uint32_t i = 0; i < node->metadata.count; i++) {
         fxl_text key = fxl_name_text(node->metadata.items[i].key);
-        /* The first three are the IR's own. To PyTorch the others are objects, of which only text is left. */
-        bool is_kept = !fxl_text_among(key, "memory_format qparams module_class tensor_meta") &&
-                       !is_dropped(w, key) &&
-                       (w->for_entangle || !fxl_text_among(key, "val example_value unbacked_bindings"));
+        /* The first four are the IR's own. To PyTorch the others are objects, of which only text is left. */
+        bool is_kept =
+            !fxl_text_among(key, "memory_format qparams module_class attribute_kind tensor_meta") &&
+            !is_dropped(w, key) &&
+            (w->for_entangle || !fxl_text_among(key, "val example_value unbacked_bindings"));
         FXL_TRY(!is_kept || write_entry(w, key, fxl_name_text(node->metadata.items[i].text)));
     }
     if (!value || value->kind == FXL_VALUE_UNDESCRIBED || value->kind == FXL_VALUE_CUSTOM_OBJ) return true;

@@ -1,0 +1,39 @@
+// Reading and writing pickles beside GraphPickler and CPython's pickle. Arguments are more .gpickle files to time.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { corpus, hasCorpus, withModel } from '../tests/support.js';
+import { run } from '../tools/system.js';
+import { pythonWithTorch } from '../tools/torch.js';
+import { compare, median } from './support.js';
+
+const peers = (...args) =>
+  JSON.parse(run(pythonWithTorch(), ['-B', 'bench/pickle_peers.py', ...args], { stdio: 'pipe' }));
+
+async function time({ path, read, write }, format, [reader, writer], timesFaster) {
+  const bytes = readFileSync(path);
+  const name = `${basename(path)} (${(bytes.length / 1e6).toFixed(1)} MB)`;
+  compare(`read ${name}`, await median(() => withModel(bytes, () => {}), 15), reader, read, { timesFaster });
+  const writing = await withModel(bytes, (model) => median(() => model.exportTo(format, () => {}), 15));
+  compare(`write ${name}`, writing, writer, write, { timesFaster: 1 });
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'fxlens-'));
+try {
+  const dumps = peers('make', folder);
+  for (const dump of dumps)
+    await time(dump, 'graph-pickle', ['GraphPickler.loads', 'GraphPickler.dumps'], 20);
+
+  const sources = [
+    dumps[0].path,
+    ...(hasCorpus ? [corpus('models/llama_32_dynamic.pt2'), corpus('models/llama_126_core_aten.pt2')] : []),
+    ...process.argv.slice(2),
+  ];
+  const graphs = sources.map((source) => join(folder, basename(source).replace(/\.\w+$/, '.gpickle')));
+  for (const [index, source] of sources.entries())
+    writeFileSync(graphs[index], await withModel(source, (model) => model.export('gpickle')));
+  for (const graph of peers('load', ...graphs))
+    await time(graph, 'gpickle', ['pickle.load', 'pickle.dump'], 2);
+} finally {
+  rmSync(folder, { recursive: true });
+}
