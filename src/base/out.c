@@ -123,3 +123,9 @@ fxl_name fxl_out_intern(fxl_out *out, fxl_strings *pool) {
     out->length = 0;
     return name;
 }
+
+bool fxl_out_take(fxl_out *out, fxl_text *text) {
+    *text = (fxl_text){fxl_arena_copy(out->arena, fxl_out_contents(out).data, out->length, 1), out->length};
+    out->length = 0;
+    return text->data && out->status == FXL_OK;
+}

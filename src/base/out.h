@@ -61,6 +61,9 @@ void fxl_out_format(fxl_out *out, const char *format, ...) FXL_PRINTF(2);
 /* Hands the rest to the sink, if there is one, and reports any failure so far. */
 bool fxl_out_flush(fxl_task *task, fxl_out *out);
 
+/* Copies what an output in memory holds into its arena, and clears it. False when memory ran out. */
+bool fxl_out_take(fxl_out *out, fxl_text *text);
+
 /* Interns and clears what an output in memory holds. NULL when memory ran out. */
 fxl_name fxl_out_intern(fxl_out *out, fxl_strings *pool);
 

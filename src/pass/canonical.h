@@ -11,7 +11,4 @@ bool fxl_canonical_order(fxl_task *task, fxl_program *program, bool by_module);
 /* Numbers the symbols by their first appearance, and sorts the ranges. */
 bool fxl_canonical_symbols(fxl_task *task, fxl_model *model, fxl_program *program);
 
-/* The root and its subgraphs, breadth first in the order of their uses. */
-bool fxl_graphs_in_use(fxl_arena *arena, const fxl_program *program, fxl_indices *graphs);
-
 #endif

@@ -1,0 +1,300 @@
+/* Matching nodes. Inputs and the output are matched by their roles. Then each of a list of rules, the most
+ * demanding first, gives every open node a key made from the node and its surroundings, and matches the nodes
+ * whose key is unique on both sides. Matched nodes stand for themselves in later keys, so certainty spreads.
+ */
+#include "pass/diff/steps.h"
+#include "pass/effects.h"
+#include "pass/encoding.h"
+
+/* Rules are repeated until they have visited each node this often. Then each runs once more. */
+enum { VISITS_PER_NODE = 150, FREE_VISITS = 1 << 23 };
+
+/* What a key says about a node itself. All but the last two include its module. */
+enum { EXACT, CALL, TARGET, TYPE, MOVED_CALL, ANYTHING, LIKENESS_COUNT };
+
+/* Besides a number of steps: everything up to the matched nodes, or only one of those and nothing on the way.
+ */
+enum { ALL = 100, NEAREST };
+
+typedef struct rule {
+    uint8_t likeness, upstream, downstream;
+    bool takes_twins;
+} rule;
+
+/* clang-format off */
+static const rule sure_rules[] = {
+    {EXACT, ALL, ALL}, {EXACT, 1, 1}, {EXACT, ALL, 0}, {EXACT, 0, ALL}, {EXACT, 3, 0}, {EXACT, 1, 0}, {EXACT, 0, 1},
+};
+static const rule bolder_rules[] = {
+    {EXACT, ALL, ALL, true}, {CALL, ALL, ALL}, {TARGET, ALL, ALL}, {MOVED_CALL, ALL, ALL}, {TARGET, 1, 1},
+    {MOVED_CALL, 1, 1}, {CALL, ALL, 0}, {CALL, 0, ALL}, {CALL, 1, 0}, {CALL, 0, 1}, {TYPE, ALL, ALL}, {TYPE, 1, 1},
+    {TARGET, ALL, 0}, {TARGET, 0, ALL}, {TARGET, 1, 0}, {TARGET, 0, 1},
+    {EXACT, NEAREST, NEAREST}, {EXACT, NEAREST, 0}, {EXACT, 0, NEAREST}, {TARGET, NEAREST, NEAREST},
+    {MOVED_CALL, ALL, 0}, {MOVED_CALL, 0, ALL}, {ANYTHING, 1, 1}, {TYPE, NEAREST, NEAREST},
+    {TYPE, 0, 1}, {TYPE, 1, 0}, {TARGET, ALL, ALL, true}, {CALL, 1, 0, true}, {CALL, 0, 1, true},
+};
+/* clang-format on */
+
+/* The lowest bit of a hash says that a matched node had a part in it. */
+enum { ANCHORED = 1 };
+
+typedef struct side {
+    const fxl_wiring *wiring;
+    uint32_t *partners;
+    uint64_t *looks[LIKENESS_COUNT];
+    uint64_t *up, *down; /* For a matched node, both are the same on the two sides, and final. */
+    fxl_lists edges_out;
+    uint32_t *edge_users;
+    fxl_indices open;
+} side;
+
+/* The nodes that have one key. */
+typedef struct group {
+    uint64_t key;
+    uint32_t counts[2], firsts[2];
+} group;
+
+typedef struct matcher {
+    fxl_arena *arena;
+    side sides[2];
+    group *groups;
+    uint32_t *next[2]; /* The next node of the same group. */
+    int64_t visits;
+} matcher;
+
+static uint64_t combine(uint64_t hash, uint64_t part) {
+    return (fxl_hash_mix(hash, part) & ~(uint64_t)ANCHORED) | ((hash | part) & ANCHORED);
+}
+
+static uint64_t unanchored(uint64_t hash) { return hash << 1; }
+
+static void pair(matcher *m, uint32_t before, uint32_t after) {
+    uint32_t nodes[2] = {before, after};
+    for (int s = 0; s < 2; s++) {
+        side *it = &m->sides[s];
+        it->partners[nodes[s]] = nodes[!s];
+        it->up[nodes[s]] = it->down[nodes[s]] = fxl_hash_mix(1, before) | ANCHORED;
+    }
+}
+
+static void look_up(side *s, const uint64_t *looks, uint32_t node, bool nearest) {
+    const fxl_wiring *w = s->wiring;
+    uint32_t first = w->uses.starts[node], end = w->uses.starts[node + 1];
+    uint64_t hash = looks[node];
+    for (uint32_t edge = first; !nearest && edge < end; edge++)
+        hash =
+            combine(hash, s->up[fxl_edge_producer(w, edge)] + unanchored(w->positions[w->uses.items[edge]]));
+    s->up[node] = !nearest ? hash : first < end ? s->up[fxl_edge_producer(w, first)] : 0;
+}
+
+static void look_down(side *s, const uint64_t *looks, uint32_t node, bool nearest) {
+    uint64_t sum = 0, anchored = 0, greatest = 0;
+    for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
+        uint32_t edge = s->edges_out.items[at], user = s->edge_users[edge];
+        sum += fxl_hash_mix(s->down[user], edge - s->wiring->uses.starts[user]);
+        anchored |= s->down[user] & ANCHORED;
+        if (s->down[user] > greatest) greatest = s->down[user];
+    }
+    s->down[node] = nearest ? greatest : combine(looks[node], unanchored(sum) | anchored);
+}
+
+/* Going with the edges, one pass reaches all the way. Going against them, it takes one step. */
+static void look(side *s, const uint64_t *looks, bool upstream, uint8_t reach) {
+    const fxl_indices *open = &s->open;
+    bool far = reach >= ALL;
+    for (uint32_t i = 0; i < open->count; i++)
+        (upstream ? s->up : s->down)[open->items[i]] = looks[open->items[i]];
+    for (int pass = 0; pass < (far ? 1 : reach); pass++) {
+        for (uint32_t i = 0; i < open->count; i++) {
+            uint32_t node = open->items[upstream == far ? i : open->count - 1 - i];
+            (upstream ? look_up : look_down)(s, looks, node, reach == NEAREST);
+        }
+    }
+}
+
+static bool has_open_neighbour(const side *s, uint32_t node) {
+    for (uint32_t edge = s->wiring->uses.starts[node]; edge < s->wiring->uses.starts[node + 1]; edge++) {
+        if (s->partners[fxl_edge_producer(s->wiring, edge)] == FXL_NONE) return true;
+    }
+    for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
+        if (s->partners[s->edge_users[s->edges_out.items[at]]] == FXL_NONE) return true;
+    }
+    return false;
+}
+
+/* Returns the number of groups, some of them empty. */
+static uint32_t group_by_key(matcher *m, rule r) {
+    uint32_t size = 4;
+    while (size < 2 * m->sides[0].open.count) size *= 2;
+    memset(m->groups, 0, size * sizeof *m->groups);
+    for (int s = 0; s < 2; s++) {
+        side *it = &m->sides[s];
+        const uint64_t *looks = it->looks[r.likeness];
+        look(it, looks, true, r.upstream);
+        look(it, looks, false, r.downstream);
+        m->visits -= it->open.count;
+        for (uint32_t i = it->open.count; i-- > 0;) {
+            uint32_t node = it->open.items[i];
+            uint64_t key = combine(combine(looks[node], it->up[node]), it->down[node]);
+            if (!(key & ANCHORED) && r.upstream != ALL && r.downstream != ALL) continue;
+            group *g = &m->groups[key >> 1 & (size - 1)];
+            while (g->counts[0] && g->key != key) g = g + 1 == m->groups + size ? m->groups : g + 1;
+            if (s == FXL_AFTER && !g->counts[0]) continue;
+            m->next[s][node] = g->counts[s]++ ? g->firsts[s] : FXL_NONE;
+            g->firsts[s] = node;
+            g->key = key;
+        }
+    }
+    return size;
+}
+
+/* Any of several twins will do, but the choice decides for their neighbours: one such choice at a time. */
+static bool apply(matcher *m, rule r) {
+    bool has_matched = false, has_chosen = false;
+    if (!m->sides[0].open.count || !m->sides[1].open.count) return false;
+    for (uint32_t size = group_by_key(m, r), i = 0; i < size; i++) {
+        const group *g = &m->groups[i];
+        if (!g->counts[1] || (!r.takes_twins && g->counts[0] + g->counts[1] > 2)) continue;
+        for (uint32_t a = g->firsts[0], b = g->firsts[1]; a != FXL_NONE && b != FXL_NONE;) {
+            bool decides = r.takes_twins && m->visits > 0 && has_open_neighbour(&m->sides[0], a);
+            if (has_chosen && m->visits > 0) break;
+            pair(m, a, b);
+            has_matched = true;
+            has_chosen |= decides;
+            a = m->next[0][a];
+            b = m->next[1][b];
+        }
+    }
+    for (int s = 0; has_matched && s < 2; s++) {
+        fxl_indices *open = &m->sides[s].open;
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < open->count; i++) {
+            if (m->sides[s].partners[open->items[i]] == FXL_NONE) open->items[kept++] = open->items[i];
+        }
+        open->count = kept;
+    }
+    return has_matched;
+}
+
+static void apply_rules(matcher *m) {
+    for (bool progress = true; progress;) {
+        bool is_last_round = m->visits <= 0;
+        progress = false;
+        for (size_t i = 0; i < FXL_COUNT_OF(sure_rules); i++) progress |= apply(m, sure_rules[i]);
+        for (size_t i = 0; (!progress || is_last_round) && i < FXL_COUNT_OF(bolder_rules); i++)
+            progress |= apply(m, bolder_rules[i]);
+        progress &= !is_last_round;
+    }
+}
+
+static bool has_weights(const fxl_wiring *w) {
+    for (uint32_t i = 0; w->specs && i < w->program->input_specs.count; i++) {
+        if (fxl_spec_is_weight(&w->program->input_specs.items[i])) return true;
+    }
+    return false;
+}
+
+static uint32_t count_inputs(const fxl_graph *graph) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < graph->nodes.count; i++) count += graph->nodes.items[i].op == FXL_OP_PLACEHOLDER;
+    return count;
+}
+
+/* Lifted inputs go by their state-dict names, and the others by their order. An FX graph does not tell them
+ * apart. Tracing numbers the constants that it lifts, so those names mean nothing. */
+static bool match_inputs(matcher *m, const fxl_wiring w[2]) {
+    bool by_order = has_weights(&w[0]) != has_weights(&w[1]) &&
+                    count_inputs(w[0].graph) == count_inputs(w[1].graph) &&
+                    (w[0].program->module_calls.count == 0 || w[1].program->module_calls.count == 0);
+    fxl_map roles = {0};
+    for (int s = 0; s < 2; s++) {
+        for (uint32_t i = 0, position = 0; i < w[s].graph->nodes.count; i++) {
+            if (w[s].graph->nodes.items[i].op != FXL_OP_PLACEHOLDER) continue;
+            const fxl_spec *spec = w[s].specs && !by_order ? w[s].specs[i] : NULL;
+            bool is_named = spec && spec->kind >= FXL_SPEC_PARAMETER && spec->kind <= FXL_SPEC_CUSTOM_OBJ;
+            if (is_named && fxl_text_contains(fxl_name_text(spec->target), "lifted_tensor_")) continue;
+            uint32_t *before;
+            FXL_TRY(before =
+                        fxl_map_at(m->arena, &roles, is_named ? fxl_name_hash(spec->target) : position++));
+            if (s == FXL_BEFORE) *before = i;
+            if (s == FXL_AFTER && *before != FXL_NONE && m->sides[0].partners[*before] == FXL_NONE)
+                pair(m, *before, i);
+        }
+    }
+    pair(m, w[0].graph->nodes.count - 1, w[1].graph->nodes.count - 1);
+    return true;
+}
+
+static uint64_t module_of(const fxl_node *node) {
+    return fxl_node_is_call(node) ? fxl_name_hash(fxl_metadata_get(&node->metadata, "nn_module_stack")) : 0;
+}
+
+/* A module is only a hint, and none at all when the other side lacks it. */
+static bool describe_nodes(matcher *m, side *s, const fxl_map *shared_modules, const uint64_t *contents) {
+    const fxl_wiring *w = s->wiring;
+    fxl_out bytes = fxl_out_to_memory(m->arena);
+    fxl_encoder encoder = {&bytes, NULL, NULL, true};
+    for (uint32_t i = 0; i < w->graph->nodes.count; i++) {
+        const fxl_node *node = &w->graph->nodes.items[i];
+        if (s->partners[i] != FXL_NONE) continue;
+        uint64_t module = module_of(node), inside = 0;
+        module = fxl_hash_mix(node->op, fxl_map_get(shared_modules, module) == FXL_AFTER ? module : 0);
+        fxl_encode_call(&encoder, node);
+        uint64_t call = fxl_take_hash(&bytes);
+        for (uint32_t at = w->outputs.starts[i]; at < w->outputs.starts[i + 1]; at++)
+            fxl_encode_type(&encoder, &w->graph->values.items[w->outputs.items[at]]);
+        uint64_t type = fxl_hash_mix(module, fxl_take_hash(&bytes));
+        for (uint32_t j = 0; j < node->args.count; j++) {
+            if (node->args.items[j].kind == FXL_ARG_GRAPH)
+                inside = fxl_hash_mix(inside, contents[node->args.items[j].graph]);
+        }
+        const uint64_t looks[LIKENESS_COUNT] = {
+            [EXACT] = fxl_hash_mix(call, type + inside),
+            [CALL] = fxl_hash_mix(call, module),
+            [TARGET] = fxl_hash_mix(fxl_name_hash(fxl_node_is_call(node) ? node->target : NULL), module),
+            [TYPE] = type,
+            [MOVED_CALL] = call,
+            [ANYTHING] = fxl_node_is_call(node)};
+        for (int likeness = 0; likeness < LIKENESS_COUNT; likeness++)
+            s->looks[likeness][i] = unanchored(looks[likeness]);
+        s->open.items[s->open.count++] = i;
+    }
+    return bytes.status == FXL_OK;
+}
+
+static bool start_side(matcher *m, int index, const fxl_wiring *w) {
+    side *s = &m->sides[index];
+    uint32_t count = w->graph->nodes.count, edges = w->uses.starts[count];
+    fxl_lists producers = {fxl_sets_new(m->arena, edges + 1), FXL_NEW(m->arena, uint32_t, edges)};
+    *s = (side){w, w->result->partners};
+    for (int i = 0; i < LIKENESS_COUNT; i++) FXL_TRY(s->looks[i] = FXL_NEW(m->arena, uint64_t, count));
+    FXL_TRY((s->up = FXL_NEW(m->arena, uint64_t, count)) && (s->down = FXL_NEW(m->arena, uint64_t, count)));
+    FXL_TRY((m->next[index] = FXL_NEW(m->arena, uint32_t, count)) && FXL_RESERVE(m->arena, &s->open, count));
+    FXL_TRY(producers.starts && producers.items && (s->edge_users = FXL_NEW(m->arena, uint32_t, edges)));
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t edge = w->uses.starts[i]; edge < w->uses.starts[i + 1]; edge++) {
+            s->edge_users[edge] = i;
+            producers.items[edge] = fxl_edge_producer(w, edge);
+        }
+    }
+    m->visits += (int64_t)count * VISITS_PER_NODE;
+    return fxl_lists_invert(m->arena, &producers, edges, count, &s->edges_out);
+}
+
+bool fxl_match_nodes(fxl_arena *arena, const fxl_wiring w[2], const uint64_t *const contents[2]) {
+    matcher m = {arena, .visits = w[0].specs ? FREE_VISITS : 0};
+    fxl_map modules = {0}; /* To the last side that has the module, if the first has it. */
+    for (int s = 0; s < 2; s++) {
+        FXL_TRY(start_side(&m, s, &w[s]));
+        for (uint32_t i = 0; i < w[s].graph->nodes.count; i++) {
+            uint64_t module = module_of(&w[s].graph->nodes.items[i]);
+            if (s == FXL_BEFORE || fxl_map_get(&modules, module) != FXL_NONE)
+                FXL_TRY(fxl_map_put(arena, &modules, module, s));
+        }
+    }
+    FXL_TRY((m.groups = FXL_NEW(arena, group, 4 * ((size_t)w[0].graph->nodes.count + 1))) &&
+            match_inputs(&m, w));
+    for (int s = 0; s < 2; s++) FXL_TRY(describe_nodes(&m, &m.sides[s], &modules, contents[s]));
+    apply_rules(&m);
+    return true;
+}
