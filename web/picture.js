@@ -66,31 +66,14 @@ export class Picture extends EventTarget {
   /**
    * @param {import('./worker/remote-model.js').RemoteModel} model
    * @param {Options} options
-   * @param {string} [module] the one module to draw
    */
-  async open(model, options, module) {
+  async open(model, options) {
     this.close();
     this.#life = new AbortController();
     this.#handle = await create('view', [model.handle, options], this.#life);
-    if (module) await this.#confine(module, options.depth === undefined);
     const [palette, bytes] = await Promise.all([this.ask('palette'), this.#fetchScene('scene')]);
     this.palette = palette;
     this.#show(bytes);
-  }
-
-  /**
-   * @param {string} module
-   * @param {boolean} opensIt
-   */
-  async #confine(module, opensIt) {
-    /** @type {Description | null} */
-    const found = await this.ask('describe', { key: module });
-    if (!found) throw new Error(`There is no module "${module}".`);
-    const { item } = found;
-    await this.#fetchScene('reveal', { item });
-    await this.#fetchScene('isolate', { item });
-    const { group } = await this.ask('describe', { item });
-    if (opensIt && group && !group.open) await this.#fetchScene('toggle', { item });
   }
 
   /**

@@ -50,7 +50,7 @@ export function tensorFacts({
     layout,
     strides && `strides (${strides.join(', ')})`,
     offset != null && `offset ${offset}`,
-    requiresGrad && 'requires grad',
+    requiresGrad && 'requires_grad',
   ]
     .filter(Boolean)
     .join(' · ');
@@ -189,7 +189,7 @@ async function describe(viewer, selection) {
       change && h('b', { class: change }, capitalized(change)),
     ),
     facts([
-      ['Name', code(node?.name)],
+      ['Name', code(node?.name !== title ? node?.name : null)],
       ['Target', code(node?.target !== node?.name ? node?.target : null)],
       ['Kind', node && (node.kind ?? node.op).replace(/_/g, ' ')],
       ['Tensor', weightLink(viewer, node?.stateName)],
