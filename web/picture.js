@@ -191,7 +191,7 @@ export class Picture extends EventTarget {
     if (shown === item) this.#setSelection(found);
     else
       await this.#change('reveal', { item }, shown === null ? undefined : [shown, ...this.#anchors()], item);
-    this.#stage.revealSelected();
+    this.#stage.revealSelected(shown !== item);
     return true;
   }
 }

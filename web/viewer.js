@@ -171,13 +171,15 @@ export class Viewer extends EventTarget {
     if (!loaded) return;
     const setting = (/** @type {string} */ name) => host.getAttribute(name) || undefined;
     this.program = program ?? setting('program') ?? loaded.info.graphs[0]?.name;
-    const options = { depth: setting('depth'), direction: setting('direction'), module: setting('module'), ...state };
+    const options = {
+      depth: setting('depth'),
+      direction: setting('direction'),
+      module: setting('module'),
+      ...state,
+    };
     this.setState('loading');
     try {
-      await picture.open(
-        loaded.model,
-        { ...options, program: this.program, other: loaded.other?.handle },
-      );
+      await picture.open(loaded.model, { ...options, program: this.program, other: loaded.other?.handle });
       if (select) await picture.goTo({ key: select });
     } catch (error) {
       if (/** @type {Error} */ (error).name !== 'AbortError') this.setState('error', error);

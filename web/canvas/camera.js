@@ -5,6 +5,8 @@
 const MAX_SCALE = 4;
 const READABLE_SCALE = 0.72;
 const MARGIN = 28;
+// The buttons in the bottom left corner.
+const CONTROLS = { width: 170, height: 36 };
 // This much of the picture always stays on screen.
 const FOOTHOLD = 80;
 
@@ -74,8 +76,13 @@ export class Camera {
   }
 
   fit() {
+    const { width, height } = this.bounds;
     this.scale = this.fitScale;
+    const reachesControls = this.width - width * this.scale < 2 * CONTROLS.width;
+    if (reachesControls)
+      this.scale = Math.min(this.scale, Math.max(1, this.height - MARGIN - CONTROLS.height) / height);
     this.centre(this.bounds);
+    if (reachesControls) this.y -= CONTROLS.height / 2;
   }
 
   /**
@@ -97,14 +104,28 @@ export class Camera {
   }
 
   /**
+   * Follows `rect` if a change of size has taken its middle off the screen.
+   * @param {Rect} rect
+   * @param {{width: number, height: number}} before
+   */
+  keepInSight(rect, before) {
+    const on = this.toScreen(rect);
+    const [x, y] = [on.x + on.width / 2, on.y + on.height / 2];
+    if (x < 0 || y < 0 || x > before.width || y > before.height) return;
+    if (x > this.width - MARGIN) this.x += shiftInto(on.x, on.width, this.width);
+    if (y > this.height - MARGIN) this.y += shiftInto(on.y, on.height, this.height);
+  }
+
+  /**
    * Moves as little as will show `rect` at a readable size, and centres on it if it is far away.
    * @param {Rect} rect
+   * @param {boolean} centres whether to centre on it in any case
    */
-  reveal(rect) {
+  reveal(rect, centres) {
     let on = this.toScreen(rect);
     const isFar = on.x > this.width || on.y > this.height || on.x + on.width < 0 || on.y + on.height < 0;
-    if (isFar || this.scale < READABLE_SCALE / 1.5) {
-      this.scale = Math.max(this.scale, READABLE_SCALE);
+    if (centres || isFar || this.scale < READABLE_SCALE / 1.5) {
+      this.scale = clamp(this.scale, READABLE_SCALE, centres ? 1 : MAX_SCALE);
       this.centre(rect);
       on = this.toScreen(rect);
     }

@@ -1,5 +1,6 @@
 // Paints what the camera sees of a scene. The cost follows the screen's area, not the size of the graph.
 import { paintEdges } from './paint-edges.js';
+import { paintLandmarks } from './paint-landmarks.js';
 import { Flag, Kind } from './scene.js';
 
 /**
@@ -16,6 +17,7 @@ import { Flag, Kind } from './scene.js';
 
 // Screen sizes, in CSS pixels, below which a detail is left out.
 const SMALLEST_TEXT = 4.5;
+const SMALLEST_TITLE = 6;
 const SMALLEST_OUTLINED_BOX = 7;
 const SPECK = 2;
 
@@ -167,7 +169,9 @@ export function paint(frame) {
   paintEdges(frame);
   paintSpecks(frame, rects, specks);
   paintBoxes(frame, rects, shut);
-  paintTexts(frame, rects, open.concat(shut));
+  const isDistant = ink.fonts[0].size * camera.scale < SMALLEST_TITLE;
+  paintTexts(frame, rects, isDistant ? shut : open.concat(shut));
   if (hovered >= 0) ring(frame, rects, hovered, ink.styles[scene.columns.boxStyle[hovered]].stroke, 2);
   if (selected >= 0) ring(frame, rects, selected, ink.accent, 2);
+  if (isDistant && !frame.pose) paintLandmarks(frame);
 }

@@ -56,8 +56,13 @@ export class Stage {
   }
 
   #resize() {
+    const { camera } = this;
+    const before = { width: camera.width, height: camera.height };
+    const rect = this.selected < 0 ? undefined : this.scene?.rect(this.selected);
     this.#measure();
     if (!this.isSteered) this.#begin();
+    // A panel that opens should not cover what it describes.
+    if (rect) camera.keepInSight(rect, before);
     this.paintNow();
   }
 
@@ -91,9 +96,10 @@ export class Stage {
     return items;
   }
 
-  revealSelected() {
+  /** @param {boolean} centres */
+  revealSelected(centres) {
     const rect = this.selected < 0 ? undefined : this.scene?.rect(this.selected);
-    if (rect) this.glide((camera) => camera.reveal(rect));
+    if (rect) this.glide((camera) => camera.reveal(rect, centres));
   }
 
   /**

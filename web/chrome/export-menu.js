@@ -94,7 +94,7 @@ function showOptions(viewer, menu, format) {
  */
 function formatList(viewer, menu) {
   const { library } = viewer;
-  const list = h('div');
+  const list = h('div', { class: 'formats' });
   const item = (/** @type {Format} */ format) =>
     h(
       'button',

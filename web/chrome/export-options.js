@@ -1,4 +1,4 @@
-// A field for each option that a format takes. docs/convert.md says what they do.
+// A field for each option that a format takes. docs/converting.md says what they do.
 import { h } from '../dom.js';
 import { checkbox, field, select } from './fields.js';
 import { chooseFile } from './intake.js';

@@ -100,7 +100,7 @@ export class Search {
         { id: `hit-${index}`, role: 'option', click: () => this.#choose(index) },
         h('b', {}, title),
         h('code', {}, detail),
-        h('span', {}, path && path !== key ? `${key} in ${path}` : key),
+        h('span', {}, path || (key !== title && key)),
       ),
     );
     fill(this.#list, options);

@@ -23,6 +23,9 @@ export async function codeTab(viewer, sheet) {
   /** @type {{text: string, graphs: number[], nodes: number[]}} */
   const { text, graphs, nodes } = await viewer.model.report('code', { program: viewer.program });
   const lines = text.trimEnd().split('\n');
+  const isStatement = (/** @type {number} */ line) => nodes[line] >= 0 && !/^\s*#/.test(lines[line]);
+  /** @type {(a: number, b: number) => boolean} */
+  const isSame = (a, b) => nodes[a] === nodes[b] && graphs[a] === graphs[b];
   const page = h('div');
   const scroller = h(
     'div',
@@ -50,10 +53,11 @@ export async function codeTab(viewer, sheet) {
         'data-node': nodes[at] >= 0,
         'aria-current': at === current && 'true',
       };
+      // Half the indentation leaves more room for the code.
       return h(
         'div',
         { ...attributes, click: () => getSelection()?.type !== 'Range' && goTo(at) },
-        coloured(line),
+        coloured(line.replace(/^( +)\1/, '$1')),
       );
     };
     fill(
@@ -68,7 +72,7 @@ export async function codeTab(viewer, sheet) {
     if (!step) return;
     event.preventDefault();
     let line = current + step;
-    while (nodes[line] < 0) line += step;
+    while (line in lines && (!isStatement(line) || isSame(line, current))) line += step;
     goTo(line);
   };
   const copy = button('Copy', () => viewer.attempt(navigator.clipboard.writeText(text)));
@@ -82,7 +86,9 @@ export async function codeTab(viewer, sheet) {
   return () => {
     const { selection } = viewer.picture;
     const at = viewer.loaded?.other ? selection?.after : selection;
-    current = nodes.findIndex((node, line) => node === at?.node && graphs[line] === at.graph);
+    current = nodes.findIndex(
+      (node, line) => node === at?.node && graphs[line] === at.graph && isStatement(line),
+    );
     const top = current * LINE_HEIGHT - scroller.scrollTop;
     if (current >= 0 && (top < 0 || top > scroller.clientHeight - LINE_HEIGHT)) {
       scroller.scrollTop += top - scroller.clientHeight / 3;

@@ -40,7 +40,7 @@ export function code(text) {
  * @returns {HTMLElement | false} nothing if there is no content
  */
 export const section = (title, ...content) =>
-  content.some(Boolean) && h('div', {}, h('h3', {}, title), content);
+  content.some(Boolean) && h('div', {}, h('h2', { class: 'section' }, title), content);
 
 /**
  * @param {[name: string, value: Leaf][]} rows those without a value are left out

@@ -110,10 +110,7 @@ export class SidePanel {
    * @param {boolean} opens whether to do so if the panel is closed
    */
   follow(opens) {
-    const wasHidden = this.element.hidden;
-    if (wasHidden ? !opens : ['node', 'code'].includes(this.#current)) return;
-    this.show('node');
-    if (wasHidden && !this.element.hidden) this.#viewer.stage.revealSelected();
+    if (this.element.hidden ? opens : !['node', 'code'].includes(this.#current)) this.show('node');
   }
 
   /** @param {string} [subject] */
