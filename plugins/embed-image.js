@@ -2,9 +2,11 @@
 // element that shows it.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { elementScript } from '../wasm/element-script.js';
+import { needsWholeCore } from '../wasm/html-page.js';
 
 /**
  * @typedef {object} PluginOptions
@@ -23,7 +25,7 @@ const GRAPH_FILE = /\.(pt2|pt|pkl|gpickle|json|json\.gz|log|txt|py)$/i;
 const REMOTE_URL = /^([a-z][a-z\d+.-]*:|\/\/)/i;
 const SETTINGS = ['compare', 'program', 'module', 'depth', 'direction', 'theme', 'panels', 'height'];
 
-const distFile = (/** @type {string} */ name) => fileURLToPath(new URL(`../dist/${name}`, import.meta.url));
+const COMMAND = fileURLToPath(new URL('../dist/cli.cjs', import.meta.url));
 
 /** Sites render a page several times over. @type {Map<string, { embed: Embed, files: string[] }>} */
 const published = new Map();
@@ -41,13 +43,9 @@ function runEmbed(args, inputs) {
   ]);
   const known = published.get(key);
   if (known?.files.every((path) => existsSync(path))) return known.embed;
-  const { status, stdout, stderr, error } = spawnSync(
-    process.execPath,
-    [distFile('cli.cjs'), 'embed', ...args],
-    {
-      encoding: 'utf8',
-    },
-  );
+  const { status, stdout, stderr, error } = spawnSync(process.execPath, [COMMAND, 'embed', ...args], {
+    encoding: 'utf8',
+  });
   if (status !== 0) throw error ?? new Error(stderr.trim());
   const { files, element, fallback } = JSON.parse(stdout);
   published.set(key, { embed: { element, fallback }, files });
@@ -66,7 +64,7 @@ export function createImageEmbedder(options) {
   const outDir = join(publicDir, 'fxlens');
   const outUrl = `${(options.base ?? '/').replace(/\/$/, '')}/fxlens/`;
   mkdirSync(outDir, { recursive: true });
-  copyFileSync(distFile('fxlens.js'), join(outDir, 'fxlens.js'));
+  writeFileSync(join(outDir, 'fxlens.js'), elementScript(needsWholeCore(readdirSync(outDir))));
 
   return (url, caption, page) => {
     const [, path, query] = /** @type {string[]} */ (/^([^?]*)\??(.*)$/s.exec(url));

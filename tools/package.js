@@ -1,6 +1,7 @@
 // What the package holds for other people's tool chains: the API for bundlers, and the type declarations.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { elementScript } from '../wasm/element-script.js';
 import { packedWasm } from './inline-wasm.js';
 import { root, run } from './system.js';
 
@@ -15,7 +16,7 @@ function carryingFiles(platform) {
     import { unpackWasm } from './unpack.js';
     export * from './platform-${platform}.js';
     export const compileWasm = async (wasm) => compile(wasm ?? (await unpackWasm('${packedWasm('dist/fxlens.wasm')}')));`;
-  const script = () => JSON.stringify(readFileSync(join(root, 'dist/fxlens.js'), 'utf8'));
+  const script = (/** @type {boolean} */ isWhole) => JSON.stringify(elementScript(isWhole));
   return {
     name: 'carried',
     setup(build) {
@@ -25,7 +26,7 @@ function carryingFiles(platform) {
         resolveDir: join(root, 'wasm'),
       }));
       build.onLoad({ filter: /element-script\.js$/ }, () => ({
-        contents: `export const elementScript = () => ${script()};`,
+        contents: `export const elementScript = (isWhole) => isWhole ? ${script(true)} : ${script(false)};`,
       }));
     },
   };

@@ -1,4 +1,8 @@
 import { readFileSync } from 'node:fs';
 
-/** The text of the classic script that defines `<fx-lens>`. */
-export const elementScript = () => readFileSync(new URL('../dist/fxlens.js', import.meta.url), 'utf8');
+/**
+ * The text of a classic script that defines `<fx-lens>`.
+ * @param {boolean} isWhole whether it needs the whole core, not the read-only one
+ */
+export const elementScript = (isWhole) =>
+  readFileSync(new URL(isWhole ? '../dist/fxlens-full.js' : '../dist/fxlens.js', import.meta.url), 'utf8');

@@ -34,6 +34,26 @@ export function settingsOf(options, names) {
 }
 
 /**
+ * A format that keeps the picture as it is, and can hold no weights.
+ * @param {Model} model
+ */
+function payloadFormat(model) {
+  const { format, graphs } = model.info();
+  if (format === 'pt2' || format === 'json') return 'json';
+  // Python text has no module stacks, and Entangle's pickles have no subgraphs.
+  return format === 'fx-text' || graphs.some(({ subgraphs }) => subgraphs > 0) ? 'py' : 'gpickle';
+}
+
+/** @param {Model} model */
+export const payloadExtension = (model) => `${payloadFormat(model)}.gz`;
+
+/**
+ * Whether a payload among these files is one that the read-only core cannot read.
+ * @param {string[]} names
+ */
+export const needsWholeCore = (names) => names.some((name) => /\b(py|gpickle)\.gz$/.test(name));
+
+/**
  * One program's graph, gzipped: no weights, no sample inputs, no extra files, and no stack traces unless
  * `stackTraces` is set.
  * @param {Model} model
@@ -41,10 +61,19 @@ export function settingsOf(options, names) {
  * @returns {Promise<{ bytes: Uint8Array, extension: string }>}
  */
 export async function graphPayload(model, { program, stackTraces, dropMeta = [], signal, onNotice }) {
-  const dropped = [dropMeta, stackTraces ? [] : 'stack_trace'].flat().map(String);
-  const graph = await model.export('json', { program, dropMeta: dropped, signal, onNotice });
+  const format = payloadFormat(model);
+  // Entangle has a key of its own for paths, and a notice says so of a graph without it.
+  const isEntangle = format === 'gpickle';
+  const paths = stackTraces ? [] : isEntangle ? ['stack_trace', 'stack'] : ['stack_trace'];
+  const dropped = [dropMeta, paths].flat().map(String);
+  const graph = await model.export(format, {
+    program,
+    dropMeta: dropped,
+    signal,
+    onNotice: isEntangle ? undefined : onNotice,
+  });
   const compressed = new Blob([graph]).stream().pipeThrough(new CompressionStream('gzip'));
-  return { bytes: new Uint8Array(await new Response(compressed).arrayBuffer()), extension: 'json.gz' };
+  return { bytes: new Uint8Array(await new Response(compressed).arrayBuffer()), extension: `${format}.gz` };
 }
 
 /** @param {Uint8Array} bytes @param {string} mediaType */

@@ -1,5 +1,8 @@
 import { elementScript } from './element-script.js';
-import { htmlPage } from './html-page.js';
+import { htmlPage, needsWholeCore, payloadExtension } from './html-page.js';
 
 /** @type {import('./formats.js').HostFormat['render']} */
-export const renderHtml = (model, options) => htmlPage(model, elementScript(), options);
+export function renderHtml(model, options) {
+  const extensions = [model, options.other ?? model].map(payloadExtension);
+  return htmlPage(model, elementScript(needsWholeCore(extensions)), options);
+}

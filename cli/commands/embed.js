@@ -1,7 +1,13 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { elementScript } from '../../wasm/element-script.js';
-import { PICTURE_SETTINGS, graphPayload, settingsOf, startTag } from '../../wasm/html-page.js';
+import {
+  PICTURE_SETTINGS,
+  graphPayload,
+  needsWholeCore,
+  settingsOf,
+  startTag,
+} from '../../wasm/html-page.js';
 import { withPlainErrors } from '../../wasm/platform-node.js';
 import { UsageError } from '../command.js';
 import { concerning, withModel } from '../input.js';
@@ -41,7 +47,6 @@ async function makeFiles(model, other, name, flags) {
     graph: await payload(model, name),
     compared: other && (await concerning(compare, () => payload(other, `${name}.compared`))),
     picture: { name: `${name}.svg`, bytes: picture },
-    script: { name: SCRIPT_NAME, bytes: Buffer.from(elementScript()) },
   };
 }
 
@@ -81,6 +86,10 @@ export default {
       file ? { ...file, path: join(folder, file.name) } : [],
     );
     await concerning(folder, () => withPlainErrors(() => mkdirSync(folder, { recursive: true })));
+    // All the graphs of a folder share its script.
+    const isWhole = needsWholeCore([...readdirSync(folder), ...files.map((file) => file.name)]);
+    const script = { name: SCRIPT_NAME, bytes: Buffer.from(elementScript(isWhole)) };
+    files.push({ ...script, path: join(folder, script.name) });
     const lost = files.find(({ path }) => [input, compare ?? input].some((each) => isSameFile(each, path)));
     if (lost) throw new UsageError(`this would overwrite the input ${lost.path}; choose another --name`);
     for (const { path, bytes } of files) await writeWhole(path, (write) => write(bytes));
@@ -99,7 +108,7 @@ export default {
       loading: 'lazy',
     };
     if (flags.json) return printJson({ files: files.map(({ path }) => path), element, fallback });
-    print(`${inert(startTag('script', { src: urlOf(made.script), defer: '' }))}</script>\n`);
+    print(`${inert(startTag('script', { src: urlOf(script), defer: '' }))}</script>\n`);
     print(`${inert(startTag('fx-lens', element) + startTag('img', fallback))}</fx-lens>\n`);
   },
 };

@@ -62,7 +62,7 @@ function save(viewer, { name, extensions, render }, options) {
  * @param {Format} format
  */
 function showOptions(viewer, menu, format) {
-  const { fields, read } = optionFields(viewer, format.options);
+  const { fields, read } = optionFields(viewer, format);
   const submit = (/** @type {Event | undefined} */ event = undefined) => {
     event?.preventDefault();
     menu.hidePopover();

@@ -47,21 +47,26 @@ const OPTIONS = {
   device: ['Device', text('as saved, or cpu')],
   dropMeta: ['Drop metadata', text('stack_trace, …', true)],
   allowOps: ['Allowed operators', text('all, or aten., …', true)],
-  constant: ['Constants', text('node=value, …', true)],
   stackTraces: ['Keep stack traces', flag],
 };
 
+const PROGRAM_OPTIONS = ['device', 'dropMeta'];
+
 /**
  * @param {import('../viewer.js').Viewer} viewer
- * @param {string[]} names of the options that a format takes
+ * @param {{name: string, options: string[]}} format
  */
-export function optionFields({ picture, program, loaded }, names) {
+export function optionFields({ picture, program, loaded }, { name: format, options: names }) {
+  const holdsProgram = /^(pt2|json|py|graph-pickle|gpickle|entangle-text)$/.test(format);
   const isDrawing = names.includes('depth');
   // A drawing shows what the screen does, and a package stays whole unless the user says otherwise.
   const known = { ...picture.scene?.header.state, program };
   const implied = Object.entries(known).filter(([name]) => names.includes(name));
+  // Every format takes these, but they mean something only where a program is written.
+  const isOffered = (/** @type {string} */ name) =>
+    names.includes(name) && (holdsProgram || !PROGRAM_OPTIONS.includes(name));
   const controls = Object.entries(OPTIONS)
-    .filter(([name]) => names.includes(name))
+    .filter(([name]) => isOffered(name))
     .map(([name, [label, make]]) => ({ name, label, ...make() }));
   if (names.includes('stripWeights') && Number(loaded?.info.graphs.length) > 1) {
     const element = checkbox(false);

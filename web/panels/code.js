@@ -86,9 +86,11 @@ export async function codeTab(viewer, sheet) {
   return () => {
     const { selection } = viewer.picture;
     const at = viewer.loaded?.other ? selection?.after : selection;
-    current = nodes.findIndex(
-      (node, line) => node === at?.node && graphs[line] === at.graph && isStatement(line),
+    const own = [...lines.keys()].filter(
+      (line) => nodes[line] === at?.node && graphs[line] === at.graph && isStatement(line),
     );
+    // A call may follow lines that fetch its arguments.
+    current = own.find((line) => lines[line].includes('(')) ?? own[0] ?? -1;
     const top = current * LINE_HEIGHT - scroller.scrollTop;
     if (current >= 0 && (top < 0 || top > scroller.clientHeight - LINE_HEIGHT)) {
       scroller.scrollTop += top - scroller.clientHeight / 3;
