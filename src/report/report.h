@@ -17,10 +17,10 @@ extern const fxl_reporter fxl_node_report;
 extern const fxl_reporter fxl_code_report FXL_AWAITED;
 extern const fxl_reporter fxl_tensors_report;
 extern const fxl_reporter fxl_tensor_report;
-extern const fxl_reporter fxl_hash_report FXL_AWAITED;
-extern const fxl_reporter fxl_diff_report FXL_AWAITED;
-extern const fxl_reporter fxl_check_report FXL_AWAITED;
-extern const fxl_reporter fxl_stats_report FXL_AWAITED;
+extern const fxl_reporter fxl_hash_report;
+extern const fxl_reporter fxl_diff_report;
+extern const fxl_reporter fxl_check_report;
+extern const fxl_reporter fxl_stats_report;
 
 /* NULL when there is none of that name. */
 const fxl_reporter *fxl_find_reporter(const char *name);
