@@ -9,6 +9,10 @@ const commands = {
   info: () => import('./commands/info.js'),
   convert: () => import('./commands/convert.js'),
   canonicalize: () => import('./commands/canonicalize.js'),
+  diff: () => import('./commands/diff.js'),
+  hash: () => import('./commands/hash.js'),
+  check: () => import('./commands/check.js'),
+  stats: () => import('./commands/stats.js'),
   embed: () => import('./commands/embed.js'),
 };
 

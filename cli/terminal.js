@@ -2,7 +2,7 @@
 import { writeSync } from 'node:fs';
 import { FxlensError } from '../wasm/error.js';
 import { withPlainErrors } from '../wasm/platform-node.js';
-import { UsageError } from './command.js';
+import { UsageError, table } from './command.js';
 
 /** One line, in which control and direction characters show as escapes. @param {string} text */
 export function inert(text) {
@@ -66,4 +66,14 @@ export function grouped(count) {
 export function scaled(count, unit) {
   const power = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), 6);
   return `${power ? (count / 1000 ** power).toFixed(1) : count} ${['', ...'kMGTPE'][power]}${unit}`.trim();
+}
+
+/** A titled table, or nothing. @param {string} title @param {string[][]} rows @param {number[]} [rightAligned] */
+export function section(title, rows, rightAligned) {
+  return rows.length
+    ? `\n${title}\n${table(
+        rows.map((row) => row.map(inert)),
+        rightAligned,
+      )}`
+    : '';
 }

@@ -6,6 +6,7 @@ import { View } from './view.js';
 
 /** @import { Core } from './core.js' */
 /** @import { Input, Source, Transfer } from './source.js' */
+/** @import { Check, Diff, ReportOptions, Stats } from './analysis-types.js' */
 /** @import { ExportOptions, Info, Options, Signature } from './types.js' */
 
 /** Long work lets timers, signals and messages through this often. */
@@ -38,6 +39,33 @@ export class Model extends Handle {
    */
   signature(options = {}) {
     return this.#reportNow('signature', options);
+  }
+
+  /**
+   * A SHA-256 of what the programs compute, in hexadecimal. With `weights`, their data counts too.
+   * @param {ReportOptions & { weights?: boolean }} [options]
+   * @returns {Promise<string>}
+   */
+  hash(options = {}) {
+    return this.report('hash', options);
+  }
+
+  /**
+   * What would break or endanger a load in PyTorch. It reads the whole file.
+   * @param {Omit<ReportOptions, 'program'>} [options]
+   * @returns {Promise<Check>}
+   */
+  check(options = {}) {
+    return this.report('check', options);
+  }
+
+  /**
+   * Parameters, bytes, FLOPs and peak memory, in total and for modules down to `depth`.
+   * @param {ReportOptions & { dims?: Record<string, number>, depth?: number }} [options]
+   * @returns {Promise<Stats>}
+   */
+  stats({ dims = {}, ...options } = {}) {
+    return this.report('stats', { ...options, dim: Object.entries(dims).map((pair) => pair.join('=')) });
   }
 
   /**
@@ -215,4 +243,15 @@ export async function load(input, transfer = {}) {
     core.closeSource(id);
     throw error;
   }
+}
+
+/**
+ * What changed from one model to another. With `weights`, their data is compared too.
+ * @param {Model} before
+ * @param {Model} after
+ * @param {ReportOptions & { weights?: boolean }} [options]
+ * @returns {Promise<Diff>}
+ */
+export function diff(before, after, options = {}) {
+  return before.report('diff', { ...options, other: after });
 }

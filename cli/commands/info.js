@@ -1,18 +1,7 @@
-import { table } from '../command.js';
 import { withModel } from '../input.js';
-import { grouped, inert, print, printJson, scaled } from '../terminal.js';
+import { grouped, inert, print, printJson, scaled, section } from '../terminal.js';
 
 /** @import { Info, Port } from '../../wasm/types.js' */
-
-/** @param {string} title @param {string[][]} rows @param {number[]} [rightAligned] */
-function section(title, rows, rightAligned) {
-  return rows.length
-    ? `\n${title}\n${table(
-        rows.map((row) => row.map(inert)),
-        rightAligned,
-      )}`
-    : '';
-}
 
 /** @param {Port} port */
 function portRow({ kind, name, type, constant, target }) {

@@ -110,7 +110,6 @@ void fxl_encode_type(const fxl_encoder *encoder, const fxl_value *value) {
     encode_device(out, tensor->device);
     encode_syms(encoder, &tensor->sizes);
     encode_syms(encoder, &tensor->strides);
-    encode_sym(encoder, &tensor->storage_offset);
 }
 
 uint64_t fxl_take_hash(fxl_out *out) {

@@ -19,7 +19,8 @@ void fxl_encode_arg(const fxl_encoder *encoder, const fxl_arg *arg);
 /* Its op, target and arguments, and the structure of its outputs. */
 void fxl_encode_call(const fxl_encoder *encoder, const fxl_node *node);
 
-/* Its tensor metadata or symbolic expression, without hints. */
+/* Its tensor metadata or symbolic expression. Hints are left out, and so are storage offsets, which follow
+ * from the operators and which releases before 2.9 wrote as zero. */
 void fxl_encode_type(const fxl_encoder *encoder, const fxl_value *value);
 
 /* The hash of what an output in memory holds, which it then forgets. */

@@ -32,7 +32,9 @@ static bool add_pair(fxl_job *job, comparer *c, pair p) {
     for (int s = 0; s < 2; s++) {
         const fxl_weight *weight = p.sides[s];
         if (is_constant && weight->data == FXL_DATA_ABSENT) {
-            fxl_notice(&job->task, "the data of the constant '%.200s' was not compared: a file does not hold it", fxl_name_chars(weight->name));
+            fxl_notice(&job->task,
+                       "the data of the constant '%.200s' was not compared: a file does not hold it",
+                       fxl_name_chars(weight->name));
             return true;
         }
         if (weight->data == FXL_DATA_OPAQUE && weight->storage) continue;
@@ -40,21 +42,28 @@ static bool add_pair(fxl_job *job, comparer *c, pair p) {
         fxl_tensor_bytes(weight->tensor, &bytes[s]);
     }
     if (p.sides[0]->data != p.sides[1]->data) return FXL_PUSH(&job->task.scratch, &c->pairs, p);
-    if (bytes[0] != bytes[1] || (bytes[0] && p.sides[0]->tensor->dtype != p.sides[1]->tensor->dtype)) return true;
+    if (bytes[0] != bytes[1] || (bytes[0] && p.sides[0]->tensor->dtype != p.sides[1]->tensor->dtype))
+        return true;
     job->total += bytes[0];
     return FXL_PUSH(&job->task.scratch, &c->pairs, p);
 }
 
 static const fxl_spec *spec_at(const fxl_diff_side *side, uint32_t node) {
     const fxl_specs *specs = &side->program->input_specs;
-    return node < specs->count && side->program->graphs.items->nodes.items[node].op == FXL_OP_PLACEHOLDER ? &specs->items[node] : NULL;
+    return node < specs->count && side->program->graphs.items->nodes.items[node].op == FXL_OP_PLACEHOLDER
+               ? &specs->items[node]
+               : NULL;
 }
 
-static bool find_pairs(fxl_job *job, const fxl_model *const models[2], const fxl_program *const programs[2], const fxl_diff *diff, comparer *c) {
+static bool find_pairs(fxl_job *job, const fxl_model *const models[2], const fxl_program *const programs[2],
+                       const fxl_diff *diff, comparer *c) {
     bool is_indexed = false;
     for (uint32_t i = 0; i < diff->sides[0].program->input_specs.count; i++) {
-        const fxl_spec *specs[2] = {spec_at(&diff->sides[0], i), spec_at(&diff->sides[1], diff->sides[0].graphs->partners[i])};
-        if (!specs[0] || !specs[1] || !is_wanted(&job->task, specs[0]->kind) || !is_wanted(&job->task, specs[1]->kind)) continue;
+        const fxl_spec *specs[2] = {spec_at(&diff->sides[0], i),
+                                    spec_at(&diff->sides[1], diff->sides[0].graphs->partners[i])};
+        if (!specs[0] || !specs[1] || !is_wanted(&job->task, specs[0]->kind) ||
+            !is_wanted(&job->task, specs[1]->kind))
+            continue;
         pair p;
         for (int s = 0; s < 2; s++) {
             FXL_TRY(is_indexed || fxl_weights_index(&job->task, models[s], programs[s], &c->weights[s]));
@@ -88,9 +97,11 @@ static bool begin_pair(fxl_task *task, comparer *c, pair p) {
     c->unread[0].length = c->unread[1].length = 0;
     for (int s = 0; s < 2; s++) {
         const fxl_weight *weight = p.sides[s];
-        FXL_TRY(weight->data == FXL_DATA_OPAQUE ? fxl_read_storage(task, &c->readers[s], weight->storage) : fxl_read_weight(task, &c->readers[s], weight));
+        FXL_TRY(weight->data == FXL_DATA_OPAQUE ? fxl_read_storage(task, &c->readers[s], weight->storage)
+                                                : fxl_read_weight(task, &c->readers[s], weight));
     }
-    if (p.sides[0]->data == FXL_DATA_WHOLE && p.sides[1]->data == FXL_DATA_WHOLE) fxl_tensor_element_count(p.sides[1]->tensor, &c->current.elements);
+    if (p.sides[0]->data == FXL_DATA_WHOLE && p.sides[1]->data == FXL_DATA_WHOLE)
+        fxl_tensor_element_count(p.sides[1]->tensor, &c->current.elements);
     return c->is_reading = true;
 }
 
@@ -98,9 +109,11 @@ static bool compare_some(fxl_job *job, fxl_data_diff *data) {
     comparer *c = data->comparer;
     pair p = c->pairs.items[c->next];
     FXL_TRY(c->is_reading || begin_pair(&job->task, c, p));
-    bool differs = c->readers[0].remaining + c->unread[0].length != c->readers[1].remaining + c->unread[1].length;
+    bool differs =
+        c->readers[0].remaining + c->unread[0].length != c->readers[1].remaining + c->unread[1].length;
     for (int s = 0; !differs && s < 2; s++) {
-        if (!c->unread[s].length && c->readers[s].remaining) FXL_TRY(fxl_tensor_reader_next(&job->task, &c->readers[s], &c->unread[s]));
+        if (!c->unread[s].length && c->readers[s].remaining)
+            FXL_TRY(fxl_tensor_reader_next(&job->task, &c->readers[s], &c->unread[s]));
     }
     size_t length = c->unread[0].length < c->unread[1].length ? c->unread[0].length : c->unread[1].length;
     if (length && memcmp(c->unread[0].data, c->unread[1].data, length) != 0) {
@@ -118,9 +131,11 @@ static bool compare_some(fxl_job *job, fxl_data_diff *data) {
 bool fxl_data_diff_step(fxl_job *job, const fxl_model *const models[2], const fxl_program *const programs[2],
                         const fxl_diff *diff, fxl_data_diff *data, bool *finished) {
     comparer *c = data->comparer;
-    FXL_TRY(c || ((c = FXL_NEW(&job->task.scratch, comparer, 1)) && find_pairs(job, models, programs, diff, c)));
+    FXL_TRY(c ||
+            ((c = FXL_NEW(&job->task.scratch, comparer, 1)) && find_pairs(job, models, programs, diff, c)));
     data->comparer = c;
-    for (int read = 0; read < READS_IN_A_STEP && c->next < c->pairs.count; read++) FXL_TRY(compare_some(job, data));
+    for (int read = 0; read < READS_IN_A_STEP && c->next < c->pairs.count; read++)
+        FXL_TRY(compare_some(job, data));
     *finished = c->next == c->pairs.count;
     return true;
 }

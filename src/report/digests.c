@@ -16,13 +16,16 @@ static bool is_wanted(const fxl_task *task, const fxl_weight *weight) {
 
 static bool make_index(fxl_job *job, const fxl_model *model, const fxl_program *program, fxl_digests *d) {
     fxl_task *task = &job->task;
-    if (fxl_option_flag(task, "weights") || has_lifted_constants(program)) FXL_TRY(fxl_weights_index(task, model, program, &d->weights));
+    if (fxl_option_flag(task, "weights") || has_lifted_constants(program))
+        FXL_TRY(fxl_weights_index(task, model, program, &d->weights));
     FXL_TRY(d->of_weight = FXL_NEW(&task->scratch, fxl_text, d->weights.list.count));
     FXL_TRY(d->of_pickle = FXL_NEW(&task->scratch, fxl_text, d->weights.storages.count));
     for (uint32_t i = 0; i < d->weights.list.count; i++) {
         const fxl_weight *weight = &d->weights.list.items[i];
         uint64_t bytes;
-        if (is_wanted(task, weight) && weight->data == FXL_DATA_WHOLE && fxl_tensor_bytes(weight->tensor, &bytes)) job->total += bytes;
+        if (is_wanted(task, weight) && weight->data == FXL_DATA_WHOLE &&
+            fxl_tensor_bytes(weight->tensor, &bytes))
+            job->total += bytes;
     }
     return d->is_indexed = true;
 }
@@ -30,7 +33,8 @@ static bool make_index(fxl_job *job, const fxl_model *model, const fxl_program *
 static bool begin_weight(fxl_task *task, fxl_digests *d, const fxl_weight *weight) {
     if (!is_wanted(task, weight)) return true;
     if (weight->data == FXL_DATA_ABSENT && fxl_weight_is_constant(weight)) {
-        fxl_notice(task, "the file holds no data for the constant '%.200s', so only its name and shape count", fxl_name_chars(weight->name));
+        fxl_notice(task, "the file holds no data for the constant '%.200s', so only its name and shape count",
+                   fxl_name_chars(weight->name));
         return true;
     }
     bool is_pickle = weight->data == FXL_DATA_OPAQUE && weight->storage;
@@ -50,7 +54,8 @@ static bool end_weight(fxl_task *task, fxl_digests *d, const fxl_weight *weight)
     return true;
 }
 
-bool fxl_digests_step(fxl_job *job, const fxl_model *model, const fxl_program *program, fxl_digests *d, bool *finished) {
+bool fxl_digests_step(fxl_job *job, const fxl_model *model, const fxl_program *program, fxl_digests *d,
+                      bool *finished) {
     fxl_task *task = &job->task;
     FXL_TRY(d->is_indexed || make_index(job, model, program, d));
     for (size_t read = 0; read < BYTES_IN_A_STEP && d->next < d->weights.list.count;) {

@@ -2,10 +2,10 @@
 #include "base/sort.h"
 #include "codec/json_writer.h"
 #include "pass/canonical.h"
+#include "pass/comparable.h"
 #include "pass/contract.h"
 #include "pass/encoding.h"
 #include "pass/symbols.h"
-#include "pass/upgrade.h"
 #include "report/digests.h"
 #include "report/report.h"
 
@@ -52,7 +52,8 @@ static bool encode_node(graph_encoder *e, const fxl_graph *graph, const fxl_node
         fxl_encode_type(&encoder, &graph->values.items[e->values.items[i]]);
     }
     e->values.count = 0;
-    FXL_TRY(encode_once(e->arena, &e->seen, &e->piece, e->out) && fxl_args_values(e->arena, &node->args, &e->values));
+    FXL_TRY(encode_once(e->arena, &e->seen, &e->piece, e->out) &&
+            fxl_args_values(e->arena, &node->args, &e->values));
     for (uint32_t i = 0; i < e->values.count; i++) fxl_encode_number(e->out, e->numbers[e->values.items[i]]);
     return true;
 }
@@ -60,7 +61,8 @@ static bool encode_node(graph_encoder *e, const fxl_graph *graph, const fxl_node
 static bool encode_graphs(fxl_arena *arena, const fxl_program *program, fxl_out *out) {
     fxl_indices graphs = {0};
     uint64_t *graph_numbers;
-    FXL_TRY(fxl_graphs_in_use(arena, program, &graphs) && (graph_numbers = FXL_NEW(arena, uint64_t, program->graphs.count)));
+    FXL_TRY(fxl_graphs_in_use(arena, program, &graphs) &&
+            (graph_numbers = FXL_NEW(arena, uint64_t, program->graphs.count)));
     for (uint32_t i = 0; i < graphs.count; i++) graph_numbers[graphs.items[i]] = i;
     graph_encoder e = {arena, out, fxl_out_to_memory(arena), graph_numbers};
     fxl_encode_number(out, graphs.count);
@@ -68,7 +70,8 @@ static bool encode_graphs(fxl_arena *arena, const fxl_program *program, fxl_out 
         const fxl_graph *graph = &program->graphs.items[graphs.items[at]];
         FXL_TRY(e.numbers = FXL_NEW(arena, uint32_t, graph->values.count));
         fxl_encode_number(out, (uint64_t)graph->nodes.count << 1 | graph->returns_single);
-        for (uint32_t i = 0, next = 0; i < graph->nodes.count; i++) FXL_TRY(encode_node(&e, graph, &graph->nodes.items[i], &next));
+        for (uint32_t i = 0, next = 0; i < graph->nodes.count; i++)
+            FXL_TRY(encode_node(&e, graph, &graph->nodes.items[i], &next));
     }
     return e.piece.status == FXL_OK;
 }
@@ -79,7 +82,8 @@ static bool name_by_data(hashing *h, fxl_task *task, fxl_program *program) {
     for (uint32_t i = 0; i < h->digests.weights.list.count; i++) {
         const fxl_weight *weight = &h->digests.weights.list.items[i];
         if (!h->digests.of_weight[i].length) continue;
-        if (!fxl_weight_is_constant(weight) || weight->data == FXL_DATA_OPAQUE) fxl_out_name(&name, weight->name);
+        if (!fxl_weight_is_constant(weight) || weight->data == FXL_DATA_OPAQUE)
+            fxl_out_name(&name, weight->name);
         fxl_out_char(&name, ' ');
         fxl_out_text(&name, h->digests.of_weight[i]);
         FXL_TRY(program->input_specs.items[weight->spec].target = fxl_out_intern(&name, h->model->strings));
@@ -94,7 +98,8 @@ static bool number_constants(hashing *h, fxl_task *task, fxl_program *program, b
     fxl_lists uses;
     fxl_out name = fxl_out_to_memory(&task->scratch);
     bool *is_numbered;
-    FXL_TRY(fxl_graph_uses(&task->scratch, root, &uses) && (is_numbered = FXL_NEW(&task->scratch, bool, program->input_specs.count)));
+    FXL_TRY(fxl_graph_uses(&task->scratch, root, &uses) &&
+            (is_numbered = FXL_NEW(&task->scratch, bool, program->input_specs.count)));
     for (uint32_t at = 0; at < uses.starts[root->nodes.count]; at++) {
         uint32_t input = root->values.items[uses.items[at]].producer, *last;
         if (input >= program->input_specs.count || is_numbered[input]) continue;
@@ -113,10 +118,12 @@ static bool encode_program(hashing *h, fxl_task *task, fxl_program *program) {
     fxl_out *out = &h->bytes;
     fxl_contract contract;
     bool has_constants = false;
-    FXL_TRY(fxl_upgrade_program(task, h->model, program) && name_by_data(h, task, program));
+    FXL_TRY(fxl_make_comparable(task, h->model, program) && name_by_data(h, task, program));
     FXL_TRY(fxl_canonical_order(task, program, false) && number_constants(h, task, program, &has_constants));
-    FXL_TRY((!has_constants || fxl_canonical_order(task, program, false)) && fxl_canonical_symbols(task, h->model, program));
-    FXL_TRY(encode_graphs(&task->scratch, program, out) && fxl_contract_of(task, h->model, program, &contract));
+    FXL_TRY((!has_constants || fxl_canonical_order(task, program, false)) &&
+            fxl_canonical_symbols(task, h->model, program));
+    FXL_TRY(encode_graphs(&task->scratch, program, out) &&
+            fxl_contract_of(task, h->model, program, &contract));
     for (uint32_t i = 0; i < program->input_specs.count; i++) {
         const fxl_spec *spec = &program->input_specs.items[i];
         fxl_encode_number(out, (uint64_t)spec->kind << 1 | spec->persistent);
@@ -159,10 +166,13 @@ static bool start_hash(fxl_job *job) {
     fxl_task *task = &job->task;
     const fxl_program *chosen, *programs = job->model->programs.items;
     hashing *h;
-    FXL_TRY((chosen = fxl_model_chosen_program(task, job->model)) && (job->state = h = FXL_NEW(&task->scratch, hashing, 1)));
-    *h = (hashing){fxl_job_derive(job, job->model), .sha = fxl_sha256_start(), .bytes = fxl_out_to_memory(&task->scratch)};
+    FXL_TRY((chosen = fxl_model_chosen_program(task, job->model)) &&
+            (job->state = h = FXL_NEW(&task->scratch, hashing, 1)));
+    *h = (hashing){fxl_job_derive(job, job->model), .sha = fxl_sha256_start(),
+                   .bytes = fxl_out_to_memory(&task->scratch)};
     for (uint32_t i = 0; i < job->model->programs.count; i++) {
-        if (!fxl_option_text(task, "program") || &programs[i] == chosen) FXL_TRY(FXL_PUSH(&task->scratch, &h->programs, i));
+        if (!fxl_option_text(task, "program") || &programs[i] == chosen)
+            FXL_TRY(FXL_PUSH(&task->scratch, &h->programs, i));
     }
     job->step = hash_programs;
     return h->model && FXL_SORT(&task->scratch, &h->programs, order_by_name, programs);

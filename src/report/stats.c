@@ -12,12 +12,17 @@ static bool find_ties(fxl_task *task, const fxl_model *model, const fxl_program 
     fxl_map firsts = {0};
     fxl_out bytes = fxl_out_to_memory(&task->scratch);
     uint64_t *views;
-    FXL_TRY(fxl_weights_index(task, model, program, &weights) && (views = FXL_NEW(&task->scratch, uint64_t, program->input_specs.count)));
+    FXL_TRY(fxl_weights_index(task, model, program, &weights) &&
+            (views = FXL_NEW(&task->scratch, uint64_t, program->input_specs.count)));
     for (uint32_t i = 0; i < weights.list.count; i++) {
         const fxl_weight *weight = &weights.list.items[i];
-        if (weight->spec == FXL_NONE || !weight->storage || !weight->tensor || weight->data == FXL_DATA_OPAQUE) continue;
+        if (weight->spec == FXL_NONE || !weight->storage || !weight->tensor ||
+            weight->data == FXL_DATA_OPAQUE)
+            continue;
         fxl_encode_number(&bytes, (uint64_t)weight->storage->index << 8 | weight->role);
-        fxl_encode_type(&(fxl_encoder){&bytes}, &(fxl_value){.kind = FXL_VALUE_TENSOR, .tensor = weight->tensor});
+        fxl_encode_number(&bytes, (uint64_t)weight->tensor->storage_offset.number.integer);
+        fxl_encode_type(&(fxl_encoder){&bytes},
+                        &(fxl_value){.kind = FXL_VALUE_TENSOR, .tensor = weight->tensor});
         views[weight->spec] = fxl_take_hash(&bytes);
     }
     for (uint32_t i = 0; i < program->input_specs.count; i++) {
@@ -50,7 +55,8 @@ static bool write_modules(fxl_task *task, fxl_json_writer *json, const fxl_stats
     uint32_t count = stats->tree.modules.count, *first_child, *next;
     int64_t depth = FXL_MAX_MODULE_DEPTH;
     FXL_TRY(fxl_option_int(task, "depth", 0, INT32_MAX, &depth));
-    FXL_TRY((first_child = FXL_NEW(&task->scratch, uint32_t, count)) && (next = FXL_NEW(&task->scratch, uint32_t, count)));
+    FXL_TRY((first_child = FXL_NEW(&task->scratch, uint32_t, count)) &&
+            (next = FXL_NEW(&task->scratch, uint32_t, count)));
     const fxl_module *modules = stats->tree.modules.items;
     for (uint32_t i = count; i-- > 1;) {
         if (modules[i].depth > depth) continue;
@@ -100,7 +106,8 @@ static void write_dims(fxl_json_writer *json, const fxl_stats *stats) {
     for (uint32_t i = 0; i < stats->bindings.count + stats->unbound.count; i++) {
         const fxl_binding *binding = i < stats->bindings.count ? &stats->bindings.items[i] : NULL;
         fxl_json_open(json, '{');
-        fxl_json_name(fxl_json_key(json, "symbol"), binding ? binding->symbol : stats->unbound.items[i - stats->bindings.count]);
+        fxl_json_name(fxl_json_key(json, "symbol"),
+                      binding ? binding->symbol : stats->unbound.items[i - stats->bindings.count]);
         if (binding) fxl_json_int(fxl_json_key(json, "value"), binding->value);
         if (!binding) fxl_json_null(fxl_json_key(json, "value"));
         fxl_json_chars(fxl_json_key(json, "from"), !binding ? NULL : binding->is_given ? "given" : "hint");
@@ -115,7 +122,8 @@ static bool report_stats(fxl_job *job) {
     const fxl_program *program;
     fxl_stats stats;
     uint32_t *ties;
-    FXL_TRY((program = fxl_model_chosen_program(task, job->model)) && (ties = FXL_NEW(&task->scratch, uint32_t, program->input_specs.count)));
+    FXL_TRY((program = fxl_model_chosen_program(task, job->model)) &&
+            (ties = FXL_NEW(&task->scratch, uint32_t, program->input_specs.count)));
     FXL_TRY(find_ties(task, job->model, program, ties) && fxl_program_stats(task, program, ties, &stats));
     FXL_TRY(FXL_SORT(&task->scratch, &stats.operators, order_by_cost, NULL));
     fxl_json_open(json, '{');

@@ -1,5 +1,6 @@
 /* What differs between nodes that were matched, and what only follows from another difference. */
 #include "ir/print.h"
+#include "pass/comparable.h"
 #include "pass/diff/steps.h"
 #include "pass/encoding.h"
 
@@ -94,6 +95,8 @@ static bool compare_arg(comparer *c, uint32_t position, const fxl_arg *const arg
         fxl_out_int(&c->name, position);
     }
     for (int s = 0; s < 2; s++) {
+        const char *fallback = args[s] ? NULL : fxl_default_of(node_of(c, s)->target, name);
+        if (fallback) fxl_out_chars(&c->texts[s], fallback);
         if (args[s]) fxl_print_arg(&c->texts[s], c->w[s].program, c->w[s].graph, args[s]);
     }
     return note(c, &c->found, same_form ? "input" : "argument");

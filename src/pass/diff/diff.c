@@ -1,8 +1,8 @@
 /* The steps of a diff, from the roots down through the subgraphs of matched nodes. */
+#include "pass/comparable.h"
 #include "pass/contract.h"
 #include "pass/diff/steps.h"
 #include "pass/encoding.h"
-#include "pass/upgrade.h"
 
 const char *fxl_change_name(fxl_change_kind kind) {
     static const char *const names[] = {"unchanged", "added", "removed", "changed"};
@@ -81,7 +81,7 @@ static bool prepare_side(fxl_task *task, const fxl_model *model, const fxl_progr
     fxl_arena *arena = &task->scratch;
     FXL_TRY(side->model = fxl_model_derive(model));
     fxl_program *program = side->program = &side->model->programs.items[given - model->programs.items];
-    FXL_TRY(fxl_upgrade_program(task, side->model, program));
+    FXL_TRY(fxl_make_comparable(task, side->model, program));
     uint32_t count = program->graphs.count;
     FXL_TRY((side->graphs = FXL_NEW(arena, fxl_diff_graph, count)) &&
             (*wirings = FXL_NEW(arena, fxl_wiring, count)));

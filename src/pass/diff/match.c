@@ -12,26 +12,31 @@ enum { VISITS_PER_NODE = 150, FREE_VISITS = 1 << 23 };
 /* What a key says about a node itself. All but the last two include its module. */
 enum { EXACT, CALL, TARGET, TYPE, MOVED_CALL, ANYTHING, LIKENESS_COUNT };
 
-/* Besides a number of steps: everything up to the matched nodes, or only one of those and nothing on the way.
- */
-enum { ALL = 100, NEAREST };
+/* How far a key looks, besides a number of steps: at everything up to the matched nodes; at one of those and
+ * nothing on the way; only at the weights among the node's arguments; or at the node that most of its matched
+ * users take in its place. */
+enum { ALL = 100, NEAREST, WEIGHTS, MAJORITY };
+
+/* A rule may match keys that several nodes have, or keys that no matched node has a part in. */
+enum { TWINS = 1, ADRIFT };
 
 typedef struct rule {
-    uint8_t likeness, upstream, downstream;
-    bool takes_twins;
+    uint8_t likeness, upstream, downstream, licence;
 } rule;
 
 /* clang-format off */
 static const rule sure_rules[] = {
-    {EXACT, ALL, ALL}, {EXACT, 1, 1}, {EXACT, ALL, 0}, {EXACT, 0, ALL}, {EXACT, 3, 0}, {EXACT, 1, 0}, {EXACT, 0, 1},
+    {EXACT, ALL, ALL}, {EXACT, WEIGHTS, 0}, {EXACT, 1, 1}, {EXACT, ALL, 0}, {EXACT, 1, 0},
 };
 static const rule bolder_rules[] = {
-    {EXACT, ALL, ALL, true}, {CALL, ALL, ALL}, {TARGET, ALL, ALL}, {MOVED_CALL, ALL, ALL}, {TARGET, 1, 1},
-    {MOVED_CALL, 1, 1}, {CALL, ALL, 0}, {CALL, 0, ALL}, {CALL, 1, 0}, {CALL, 0, 1}, {TYPE, ALL, ALL}, {TYPE, 1, 1},
-    {TARGET, ALL, 0}, {TARGET, 0, ALL}, {TARGET, 1, 0}, {TARGET, 0, 1},
-    {EXACT, NEAREST, NEAREST}, {EXACT, NEAREST, 0}, {EXACT, 0, NEAREST}, {TARGET, NEAREST, NEAREST},
-    {MOVED_CALL, ALL, 0}, {MOVED_CALL, 0, ALL}, {ANYTHING, 1, 1}, {TYPE, NEAREST, NEAREST},
-    {TYPE, 0, 1}, {TYPE, 1, 0}, {TARGET, ALL, ALL, true}, {CALL, 1, 0, true}, {CALL, 0, 1, true},
+    {CALL, ALL, ALL}, {TARGET, ALL, ALL}, {MOVED_CALL, ALL, ALL}, {TARGET, WEIGHTS, 0}, {TARGET, 1, 1},
+    {EXACT, 0, ALL}, {EXACT, 0, 1}, {EXACT, 0, MAJORITY}, {EXACT, ALL, ALL, TWINS}, {MOVED_CALL, 1, 1},
+    {CALL, ALL, 0}, {CALL, 1, 0}, {CALL, 0, ALL}, {CALL, 0, 1},
+    {EXACT, NEAREST, NEAREST}, {TARGET, ALL, 0}, {TARGET, 1, 0}, {TARGET, 0, ALL}, {TARGET, 0, 1}, {TARGET, 0, MAJORITY},
+    {EXACT, NEAREST, 0}, {EXACT, 0, NEAREST}, {TARGET, NEAREST, NEAREST}, {EXACT, 1, 0, ADRIFT}, {EXACT, 0, 1, ADRIFT},
+    {MOVED_CALL, ALL, 0}, {MOVED_CALL, 0, ALL}, {TYPE, ALL, ALL}, {TYPE, 1, 1}, {ANYTHING, 1, 1},
+    {TYPE, NEAREST, NEAREST}, {TYPE, 0, 1}, {TYPE, 1, 0},
+    {TARGET, ALL, ALL, TWINS}, {CALL, 1, 0, TWINS}, {CALL, 0, 1, TWINS},
 };
 /* clang-format on */
 
@@ -39,7 +44,7 @@ static const rule bolder_rules[] = {
 enum { ANCHORED = 1 };
 
 typedef struct side {
-    const fxl_wiring *wiring;
+    const fxl_wiring *wiring, *other;
     uint32_t *partners;
     uint64_t *looks[LIKENESS_COUNT];
     uint64_t *up, *down; /* For a matched node, both are the same on the two sides, and final. */
@@ -77,17 +82,40 @@ static void pair(matcher *m, uint32_t before, uint32_t after) {
     }
 }
 
-static void look_up(side *s, const uint64_t *looks, uint32_t node, bool nearest) {
+static void look_up(side *s, const uint64_t *looks, uint32_t node, uint8_t reach) {
     const fxl_wiring *w = s->wiring;
     uint32_t first = w->uses.starts[node], end = w->uses.starts[node + 1];
     uint64_t hash = looks[node];
-    for (uint32_t edge = first; !nearest && edge < end; edge++)
-        hash =
-            combine(hash, s->up[fxl_edge_producer(w, edge)] + unanchored(w->positions[w->uses.items[edge]]));
-    s->up[node] = !nearest ? hash : first < end ? s->up[fxl_edge_producer(w, first)] : 0;
+    for (uint32_t edge = first; reach != NEAREST && edge < end; edge++) {
+        uint32_t producer = fxl_edge_producer(w, edge);
+        bool counts =
+            reach != WEIGHTS || (w->specs && w->specs[producer] && fxl_spec_is_weight(w->specs[producer]));
+        if (counts) hash = combine(hash, s->up[producer] + unanchored(w->positions[w->uses.items[edge]]));
+    }
+    s->up[node] = reach != NEAREST ? hash : first < end ? s->up[fxl_edge_producer(w, first)] : 0;
 }
 
-static void look_down(side *s, const uint64_t *looks, uint32_t node, bool nearest) {
+/* Two nodes get the same hash when each is the other's choice. */
+static uint64_t vote(const side *s, uint32_t node) {
+    uint32_t choice = FXL_NONE, lead = 0;
+    for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
+        uint32_t edge = s->edges_out.items[at], user = s->edge_users[edge], partner = s->partners[user];
+        if (partner == FXL_NONE) continue;
+        uint32_t same_edge = s->other->uses.starts[partner] + edge - s->wiring->uses.starts[user];
+        if (same_edge >= s->other->uses.starts[partner + 1]) continue;
+        uint32_t candidate = fxl_edge_producer(s->other, same_edge);
+        if (lead == 0) choice = candidate;
+        lead = candidate == choice ? lead + 1 : lead - 1;
+    }
+    if (lead == 0) return 0;
+    return (s->wiring < s->other ? fxl_hash_mix(node, choice) : fxl_hash_mix(choice, node)) | ANCHORED;
+}
+
+static void look_down(side *s, const uint64_t *looks, uint32_t node, uint8_t reach) {
+    if (reach == MAJORITY) {
+        s->down[node] = vote(s, node);
+        return;
+    }
     uint64_t sum = 0, anchored = 0, greatest = 0;
     for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
         uint32_t edge = s->edges_out.items[at], user = s->edge_users[edge];
@@ -95,7 +123,7 @@ static void look_down(side *s, const uint64_t *looks, uint32_t node, bool neares
         anchored |= s->down[user] & ANCHORED;
         if (s->down[user] > greatest) greatest = s->down[user];
     }
-    s->down[node] = nearest ? greatest : combine(looks[node], unanchored(sum) | anchored);
+    s->down[node] = reach == NEAREST ? greatest : combine(looks[node], unanchored(sum) | anchored);
 }
 
 /* Going with the edges, one pass reaches all the way. Going against them, it takes one step. */
@@ -107,7 +135,7 @@ static void look(side *s, const uint64_t *looks, bool upstream, uint8_t reach) {
     for (int pass = 0; pass < (far ? 1 : reach); pass++) {
         for (uint32_t i = 0; i < open->count; i++) {
             uint32_t node = open->items[upstream == far ? i : open->count - 1 - i];
-            (upstream ? look_up : look_down)(s, looks, node, reach == NEAREST);
+            (upstream ? look_up : look_down)(s, looks, node, reach);
         }
     }
 }
@@ -136,7 +164,8 @@ static uint32_t group_by_key(matcher *m, rule r) {
         for (uint32_t i = it->open.count; i-- > 0;) {
             uint32_t node = it->open.items[i];
             uint64_t key = combine(combine(looks[node], it->up[node]), it->down[node]);
-            if (!(key & ANCHORED) && r.upstream != ALL && r.downstream != ALL) continue;
+            if (!(key & ANCHORED) && r.upstream != ALL && r.downstream != ALL && r.licence != ADRIFT)
+                continue;
             group *g = &m->groups[key >> 1 & (size - 1)];
             while (g->counts[0] && g->key != key) g = g + 1 == m->groups + size ? m->groups : g + 1;
             if (s == FXL_AFTER && !g->counts[0]) continue;
@@ -154,9 +183,9 @@ static bool apply(matcher *m, rule r) {
     if (!m->sides[0].open.count || !m->sides[1].open.count) return false;
     for (uint32_t size = group_by_key(m, r), i = 0; i < size; i++) {
         const group *g = &m->groups[i];
-        if (!g->counts[1] || (!r.takes_twins && g->counts[0] + g->counts[1] > 2)) continue;
+        if (!g->counts[1] || (r.licence != TWINS && g->counts[0] + g->counts[1] > 2)) continue;
         for (uint32_t a = g->firsts[0], b = g->firsts[1]; a != FXL_NONE && b != FXL_NONE;) {
-            bool decides = r.takes_twins && m->visits > 0 && has_open_neighbour(&m->sides[0], a);
+            bool decides = r.licence == TWINS && m->visits > 0 && has_open_neighbour(&m->sides[0], a);
             if (has_chosen && m->visits > 0) break;
             pair(m, a, b);
             has_matched = true;
@@ -206,19 +235,19 @@ static bool match_inputs(matcher *m, const fxl_wiring w[2]) {
     bool by_order = has_weights(&w[0]) != has_weights(&w[1]) &&
                     count_inputs(w[0].graph) == count_inputs(w[1].graph) &&
                     (w[0].program->module_calls.count == 0 || w[1].program->module_calls.count == 0);
-    fxl_map roles = {0};
+    fxl_map roles = {0}, seen[2] = {{0}, {0}};
     for (int s = 0; s < 2; s++) {
         for (uint32_t i = 0, position = 0; i < w[s].graph->nodes.count; i++) {
             if (w[s].graph->nodes.items[i].op != FXL_OP_PLACEHOLDER) continue;
             const fxl_spec *spec = w[s].specs && !by_order ? w[s].specs[i] : NULL;
             bool is_named = spec && spec->kind >= FXL_SPEC_PARAMETER && spec->kind <= FXL_SPEC_CUSTOM_OBJ;
             if (is_named && fxl_text_contains(fxl_name_text(spec->target), "lifted_tensor_")) continue;
-            uint32_t *before;
-            FXL_TRY(before =
-                        fxl_map_at(m->arena, &roles, is_named ? fxl_name_hash(spec->target) : position++));
+            uint64_t role = is_named ? fxl_name_hash(spec->target) : position++;
+            /* Some releases give tied weights the same name. */
+            uint32_t *repeats = fxl_map_at(m->arena, &seen[s], role), *before;
+            FXL_TRY(repeats && (before = fxl_map_at(m->arena, &roles, fxl_hash_mix(role, ++*repeats))));
             if (s == FXL_BEFORE) *before = i;
-            if (s == FXL_AFTER && *before != FXL_NONE && m->sides[0].partners[*before] == FXL_NONE)
-                pair(m, *before, i);
+            if (s == FXL_AFTER && *before != FXL_NONE) pair(m, *before, i);
         }
     }
     pair(m, w[0].graph->nodes.count - 1, w[1].graph->nodes.count - 1);
@@ -262,11 +291,12 @@ static bool describe_nodes(matcher *m, side *s, const fxl_map *shared_modules, c
     return bytes.status == FXL_OK;
 }
 
-static bool start_side(matcher *m, int index, const fxl_wiring *w) {
+static bool start_side(matcher *m, int index, const fxl_wiring wirings[2]) {
+    const fxl_wiring *w = &wirings[index];
     side *s = &m->sides[index];
     uint32_t count = w->graph->nodes.count, edges = w->uses.starts[count];
     fxl_lists producers = {fxl_sets_new(m->arena, edges + 1), FXL_NEW(m->arena, uint32_t, edges)};
-    *s = (side){w, w->result->partners};
+    *s = (side){w, &wirings[!index], w->result->partners};
     for (int i = 0; i < LIKENESS_COUNT; i++) FXL_TRY(s->looks[i] = FXL_NEW(m->arena, uint64_t, count));
     FXL_TRY((s->up = FXL_NEW(m->arena, uint64_t, count)) && (s->down = FXL_NEW(m->arena, uint64_t, count)));
     FXL_TRY((m->next[index] = FXL_NEW(m->arena, uint32_t, count)) && FXL_RESERVE(m->arena, &s->open, count));
@@ -285,7 +315,7 @@ bool fxl_match_nodes(fxl_arena *arena, const fxl_wiring w[2], const uint64_t *co
     matcher m = {arena, .visits = w[0].specs ? FREE_VISITS : 0};
     fxl_map modules = {0}; /* To the last side that has the module, if the first has it. */
     for (int s = 0; s < 2; s++) {
-        FXL_TRY(start_side(&m, s, &w[s]));
+        FXL_TRY(start_side(&m, s, w));
         for (uint32_t i = 0; i < w[s].graph->nodes.count; i++) {
             uint64_t module = module_of(&w[s].graph->nodes.items[i]);
             if (s == FXL_BEFORE || fxl_map_get(&modules, module) != FXL_NONE)

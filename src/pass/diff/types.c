@@ -19,7 +19,7 @@ static unsigned compare_tensors(const fxl_tensor_meta *a, const fxl_tensor_meta 
     unsigned lacks = a->lacks | b->lacks;
     bool same_rest =
         ((lacks & FXL_TENSOR_LACKS_STRIDES) || same_syms(&a->strides, &b->strides)) &&
-        ((lacks & FXL_TENSOR_LACKS_OFFSET) || same_sym(&a->storage_offset, &b->storage_offset)) &&
+
         ((lacks & FXL_TENSOR_LACKS_REQUIRES_GRAD) || a->requires_grad == b->requires_grad) &&
         (!a->layout || !b->layout || a->layout == b->layout) &&
         (!a->device.type || !b->device.type ||
@@ -49,8 +49,7 @@ void fxl_print_full_type(fxl_out *out, const fxl_value *value, unsigned differen
     const char *layout = fxl_layout_name(tensor->layout);
     fxl_out_chars(out, " strides ");
     fxl_print_syms(out, &tensor->strides);
-    fxl_out_chars(out, " offset ");
-    fxl_print_sym(out, &tensor->storage_offset);
+
     fxl_out_char(out, ' ');
     fxl_print_device(out, tensor->device);
     if (layout && tensor->layout != FXL_LAYOUT_STRIDED) fxl_out_format(out, " %s", layout);

@@ -33,7 +33,7 @@ static target_facts learn(const fxl_node *node) {
         op.assertion || facts.may_grow || fxl_text_starts_with(stem, "sym_") ||
         fxl_text_among(stem, "view _unsafe_view reshape flatten unflatten permute transpose t squeeze "
                              "unsqueeze slice select narrow split split_with_sizes chunk unbind detach "
-                             "detach_ alias view_as");
+                             "detach_ alias view_as wrap_with_autocast wrap_with_set_grad_enabled");
     return facts;
 }
 

@@ -5,7 +5,6 @@
 
 #include "codec/json_writer.h"
 #include "read/archive_paths.h"
-#include "read/pickle_globals.h"
 #include "report/check/findings.h"
 #include "report/report.h"
 
@@ -28,7 +27,8 @@ bool fxl_add_finding(fxl_findings *f, bool is_problem, const char *kind, const c
     va_end(arguments);
     fxl_arena *arena = &f->job->task.scratch;
     fxl_out text = fxl_out_to_memory(arena);
-    if (f->program && f->job->model->programs.count > 1) fxl_out_format(&text, "%s: ", fxl_name_chars(f->program->name));
+    if (f->program && f->job->model->programs.count > 1)
+        fxl_out_format(&text, "%s: ", fxl_name_chars(f->program->name));
     fxl_out_chars(&text, message);
     fxl_text_slot *slot;
     FXL_TRY(text.status == FXL_OK && (slot = fxl_text_map_at(arena, &f->said, fxl_out_contents(&text))));
@@ -49,32 +49,23 @@ static void write_findings(fxl_json_writer *json, const fxl_findings *f, bool pr
     fxl_json_close(json, ']');
 }
 
-static bool judge_pickles(fxl_findings *f, const fxl_pickle_globals *globals) {
-    for (uint32_t i = 0; i < globals->list.count; i++) {
-        const fxl_pickle_global *global = &globals->list.items[i];
-        fxl_text entry = global->entry.length ? global->entry : FXL_TEXT("the file");
-        if (!global->ordinary)
-            FXL_TRY(fxl_problem(f, "import", "%.*s imports %.*s, which is outside PyTorch's ordinary set", FXL_QUOTE(entry), FXL_QUOTE(global->name)));
-    }
-    for (uint32_t i = 0; i < globals->gaps.count; i++) {
-        const fxl_pickle_gap *gap = &globals->gaps.items[i];
-        fxl_text entry = gap->entry.length ? gap->entry : FXL_TEXT("the file");
-        FXL_TRY(fxl_problem(f, "pickle", "%.*s cannot be followed to its end, and may import more: %.*s", FXL_QUOTE(entry), FXL_QUOTE(gap->cause)));
-    }
-    return true;
-}
-
 static void write_unjudged(fxl_json_writer *json, const fxl_model *model, const fxl_pickle_globals *globals) {
     fxl_json_open(fxl_json_key(json, "unjudged"), '[');
-    if (model->programs.count) fxl_json_chars(json, "what the operators do, and whether their arguments suit them");
-    if (globals->list.count) fxl_json_chars(json, "what the imported functions do with the arguments that the pickles give them");
+    if (model->programs.count)
+        fxl_json_chars(json, "what the operators do, and whether their arguments suit them");
+    if (globals->list.count)
+        fxl_json_chars(json, "what the imported functions do with the arguments that the pickles give them");
     bool has_compiled_code = false;
     for (uint32_t i = 0; model->archive && i < model->archive->entries.count; i++)
         has_compiled_code |= fxl_text_contains(model->archive->entries.items[i].name, "aotinductor/");
-    if (has_compiled_code) fxl_json_chars(json, "the compiled code in the package, which runs when it is loaded");
-    if (model->archive && !model->archive->has_crcs) fxl_json_chars(json, "whether the data is intact: the archive has no checksums");
+    if (has_compiled_code)
+        fxl_json_chars(json, "the compiled code in the package, which runs when it is loaded");
+    if (model->archive && !model->archive->has_crcs)
+        fxl_json_chars(json, "whether the data is intact: the archive has no checksums");
     if (model->programs.count && model->programs.items->form == FXL_FORM_FX)
-        fxl_json_chars(json, "the Python functions, methods and modules that the graph calls, and any source code in the file");
+        fxl_json_chars(
+            json,
+            "the Python functions, methods and modules that the graph calls, and any source code in the file");
     if (model->layout == FXL_ARCHIVE_NONE) fxl_json_chars(json, "weights, which only a .pt2 is checked for");
     fxl_json_close(json, ']');
 }
@@ -83,7 +74,8 @@ static bool finish(fxl_job *job) {
     fxl_findings *findings = &((checking *)job->state)->findings;
     fxl_json_writer *json = &(fxl_json_writer){&job->out, false};
     fxl_pickle_globals globals = {0};
-    FXL_TRY(fxl_list_pickle_globals(&job->task, job->model, &globals) && judge_pickles(findings, &globals));
+    FXL_TRY(fxl_list_pickle_globals(&job->task, job->model, &globals) &&
+            fxl_check_imports(findings, &globals));
     fxl_json_open(json, '{');
     write_findings(json, findings, true);
     write_findings(json, findings, false);
@@ -104,7 +96,9 @@ static bool finish(fxl_job *job) {
 /* A length of zero is the end of the entry. */
 static bool read_more(fxl_job *job, checking *c, size_t *length) {
     const fxl_zip *zip = job->model->archive;
-    if (!c->is_reading) FXL_TRY(fxl_zip_stream_reopen(&job->task, &job->task.scratch, zip, &zip->entries.items[c->next_entry], &c->stream));
+    if (!c->is_reading)
+        FXL_TRY(fxl_zip_stream_reopen(&job->task, &job->task.scratch, zip, &zip->entries.items[c->next_entry],
+                                      &c->stream));
     c->is_reading = true;
     return fxl_zip_stream_read(&job->task, &c->stream, c->buffer, BUFFER_SIZE, length);
 }
@@ -134,7 +128,8 @@ static bool check_programs(fxl_job *job) {
     for (; c->next_program < model->programs.count; c->next_program++) {
         const fxl_zip_entry *entry;
         c->findings.program = &model->programs.items[c->next_program];
-        FXL_TRY(fxl_check_weights(&c->findings) && fxl_check_graphs(&c->findings) && fxl_check_code(&c->findings));
+        FXL_TRY(fxl_check_weights(&c->findings) && fxl_check_graphs(&c->findings) &&
+                fxl_check_code(&c->findings));
         FXL_TRY(fxl_part_find(&job->task, model, c->findings.program, FXL_PART_PROGRAM, &entry));
         if (entry) c->was_read[entry - model->archive->entries.items] = true;
     }

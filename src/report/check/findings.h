@@ -3,6 +3,7 @@
 #define FXL_REPORT_CHECK_FINDINGS_H
 
 #include "ir/job.h"
+#include "read/pickle_globals.h"
 
 typedef struct fxl_finding {
     const char *kind; /* docs/analysis.md lists them. */
@@ -18,7 +19,8 @@ typedef struct fxl_findings {
 } fxl_findings;
 
 /* A message that was given already is left out. False when memory runs out. */
-bool fxl_add_finding(fxl_findings *findings, bool is_problem, const char *kind, const char *format, ...) FXL_PRINTF(4);
+bool fxl_add_finding(fxl_findings *findings, bool is_problem, const char *kind, const char *format, ...)
+    FXL_PRINTF(4);
 
 #define fxl_problem(findings, ...) fxl_add_finding(findings, true, __VA_ARGS__)
 #define fxl_note(findings, ...) fxl_add_finding(findings, false, __VA_ARGS__)
@@ -27,5 +29,7 @@ bool fxl_add_finding(fxl_findings *findings, bool is_problem, const char *kind, 
 bool fxl_check_graphs(fxl_findings *findings);
 bool fxl_check_code(fxl_findings *findings);
 bool fxl_check_weights(fxl_findings *findings);
+
+bool fxl_check_imports(fxl_findings *findings, const fxl_pickle_globals *globals);
 
 #endif

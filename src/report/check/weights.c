@@ -19,11 +19,13 @@ static bool check_description(fxl_findings *f, const fxl_weight *weight) {
         if (i) fxl_out_chars(&types, ", but the graph takes ");
         fxl_print_value_type(&types, &(fxl_value){.kind = FXL_VALUE_TENSOR, .tensor = tensors[i]});
     }
-    return fxl_problem(f, "weight", "the weight '%.200s' is stored as %.*s", fxl_name_chars(weight->name), FXL_QUOTE(fxl_out_contents(&types)));
+    return fxl_problem(f, "weight", "the weight '%.200s' is stored as %.*s", fxl_name_chars(weight->name),
+                       FXL_QUOTE(fxl_out_contents(&types)));
 }
 
 static bool is_empty(const fxl_weight *weight) {
-    return weight->listed && weight->data == FXL_DATA_ABSENT && !(weight->tensor && fxl_name_is(weight->tensor->device.type, "meta"));
+    return weight->listed && weight->data == FXL_DATA_ABSENT &&
+           !(weight->tensor && fxl_name_is(weight->tensor->device.type, "meta"));
 }
 
 static bool check_each(fxl_findings *f, const fxl_weights *weights) {
@@ -37,14 +39,18 @@ static bool check_each(fxl_findings *f, const fxl_weights *weights) {
     }
     for (uint32_t i = 0; i < weights->list.count; i++) {
         const fxl_weight *weight = &weights->list.items[i];
-        const char *fault = !weight->listed                      ? "is missing from the archive"
-                            : weight->data == FXL_DATA_TRUNCATED ? "has a payload that is missing, or too short for its shape"
-                            : is_empty(weight) && whole          ? "has an empty payload, which PyTorch loads as zeros"
-                                                                 : NULL;
-        FXL_TRY(fault ? fxl_problem(f, "weight", "the weight '%.200s' %s", fxl_name_chars(weight->name), fault) : check_description(f, weight));
+        const char *fault = !weight->listed ? "is missing from the archive"
+                            : weight->data == FXL_DATA_TRUNCATED
+                                ? "has a payload that is missing, or too short for its shape"
+                            : is_empty(weight) && whole ? "has an empty payload, which PyTorch loads as zeros"
+                                                        : NULL;
+        FXL_TRY(fault
+                    ? fxl_problem(f, "weight", "the weight '%.200s' %s", fxl_name_chars(weight->name), fault)
+                    : check_description(f, weight));
     }
     /* That all of them are empty is how PyTorch saves a model that was traced with fake tensors. */
-    if (empty && !whole) FXL_TRY(fxl_note(f, "weight", "no weight has data: PyTorch loads %u of them as zeros", empty));
+    if (empty && !whole)
+        FXL_TRY(fxl_note(f, "weight", "no weight has data: PyTorch loads %u of them as zeros", empty));
     if (meta) FXL_TRY(fxl_note(f, "weight", "%u weights have no data, and load as meta tensors", meta));
     return !opaque || fxl_note(f, "weight", "%u weights are objects that only PyTorch can interpret", opaque);
 }
@@ -57,7 +63,8 @@ bool fxl_check_weights(fxl_findings *f) {
     if (model->layout == FXL_ARCHIVE_NONE) return true;
     FXL_TRY(fxl_part_find(task, model, f->program, FXL_PART_SAMPLE_INPUTS, &inputs));
     if (!inputs && model->layout != FXL_ARCHIVE_FLAT)
-        FXL_TRY(fxl_problem(f, "archive", "the entry of the sample inputs is missing, and PyTorch needs it, if only empty"));
+        FXL_TRY(fxl_problem(
+            f, "archive", "the entry of the sample inputs is missing, and PyTorch needs it, if only empty"));
     if (fxl_weights_index(task, model, f->program, &weights)) return check_each(f, &weights);
     fxl_error cause = *task->error;
     return fxl_recover(task) && fxl_problem(f, "weight", "%s", cause.message);
