@@ -1,6 +1,6 @@
 #include "codec/zip_writer.h"
 
-#include "codec/crc.h"
+#include <zlib.h>
 
 enum {
     LOCAL_HEADER = 0x04034b50,
@@ -56,7 +56,7 @@ static entry *last_entry(const fxl_zip_writer *zip) { return &zip->entries.items
 static bool write_contents(void *user, const void *bytes, size_t length) {
     fxl_zip_writer *zip = user;
     entry *open = last_entry(zip);
-    if (!open->crc_is_known) open->crc = fxl_crc32(open->crc, bytes, length);
+    if (!open->crc_is_known) open->crc = (uint32_t)crc32_z(open->crc, bytes, length);
     open->size += length;
     fxl_out_bytes(zip->out, bytes, length);
     return true;

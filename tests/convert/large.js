@@ -13,7 +13,9 @@ const placesIn = (name) => [0, ELEMENTS[name] * 2, ELEMENTS[name] * 4 - name.len
 
 /** The marks in a safetensors file of these tensors, as [name, offset in the file], given its header. */
 export const marksOf = (header, headerLength) =>
-  Object.keys(ELEMENTS).flatMap((name) => placesIn(name).map((place) => [name, 8 + headerLength + header[name].data_offsets[0] + place]));
+  Object.keys(ELEMENTS).flatMap((name) =>
+    placesIn(name).map((place) => [name, 8 + headerLength + header[name].data_offsets[0] + place]),
+  );
 
 export async function exportSparse(input, format, output, options) {
   const file = openSync(output, 'w');
@@ -30,7 +32,10 @@ export async function exportSparse(input, format, output, options) {
 function writeSafetensors(path) {
   let end = 0;
   const header = Object.fromEntries(
-    Object.entries(ELEMENTS).map(([name, count]) => [name, { dtype: 'F32', shape: [count], data_offsets: [end, (end += count * 4)] }]),
+    Object.entries(ELEMENTS).map(([name, count]) => [
+      name,
+      { dtype: 'F32', shape: [count], data_offsets: [end, (end += count * 4)] },
+    ]),
   );
   const text = Buffer.from(JSON.stringify(header));
   const file = openSync(path, 'w');
@@ -43,16 +48,25 @@ function writeSafetensors(path) {
 export async function writeLargeArchive(folder) {
   const [weights, archive] = ['weights.safetensors', 'large.pt2'].map((name) => join(folder, name));
   writeSafetensors(weights);
-  const views = Object.entries(ELEMENTS).map(([name, count]) => ({ name, payload: name, sizes: [count], strides: [1] }));
+  const views = Object.entries(ELEMENTS).map(([name, count]) => ({
+    name,
+    payload: name,
+    sizes: [count],
+    strides: [1],
+  }));
   const empty = Object.keys(ELEMENTS).map((name) => [name, '']);
-  await exportSparse(withWeights(fixture('export/2.14/order_a.pt2'), views, empty), 'pt2', archive, { weights });
+  await exportSparse(withWeights(fixture('export/2.14/order_a.pt2'), views, empty), 'pt2', archive, {
+    weights,
+  });
   return archive;
 }
 
 /** Runs the command, and gives the most memory that its process held, in bytes. */
 export function peakMemory(args) {
   const script = `process.on('exit', () => console.log(process.resourceUsage().maxRSS)); require(process.argv[1])`;
-  const { status, stdout, stderr } = spawnSync(process.execPath, ['-e', script, cliPath, ...args], { encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(process.execPath, ['-e', script, cliPath, ...args], {
+    encoding: 'utf8',
+  });
   if (status !== 0) throw new Error(stderr);
   return Number(stdout) * 1024;
 }

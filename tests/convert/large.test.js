@@ -10,7 +10,8 @@ test('a 5 GB archive with a tensor over 4 GiB converts in under 200 MB', async (
   const folder = scratchFolder(t);
   const archive = await writeLargeArchive(folder);
   assert.ok(statSync(archive).size > 5e9);
-  for (const format of ['pt2', 'safetensors']) assert.ok(peakMemory(['convert', archive, devNull, '--to', format]) < 200e6);
+  for (const format of ['pt2', 'safetensors'])
+    assert.ok(peakMemory(['convert', archive, devNull, '--to', format]) < 200e6);
 
   const back = join(folder, 'back.safetensors');
   await exportSparse(archive, 'safetensors', back);

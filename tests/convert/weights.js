@@ -34,15 +34,33 @@ export function withWeights(archive, views, payloads, zipOptions) {
 export function parseSafetensors(file) {
   const bytes = Buffer.from(file);
   const start = 8 + bytes.readUInt32LE(0);
-  const tensors = Object.entries(JSON.parse(bytes.toString('utf8', 8, start))).filter(([name]) => name !== '__metadata__');
+  const tensors = Object.entries(JSON.parse(bytes.toString('utf8', 8, start))).filter(
+    ([name]) => name !== '__metadata__',
+  );
   return Object.fromEntries(
-    tensors.map(([name, { dtype, shape, data_offsets: [from, to] }]) => [name, { dtype, shape, data: bytes.subarray(start + from, start + to) }]),
+    tensors.map(
+      ([
+        name,
+        {
+          dtype,
+          shape,
+          data_offsets: [from, to],
+        },
+      ]) => [name, { dtype, shape, data: bytes.subarray(start + from, start + to) }],
+    ),
   );
 }
 
 export function makeSafetensors(tensors) {
   let end = 0;
-  const places = Object.entries(tensors).map(([name, { dtype, shape, data }]) => [name, { dtype, shape, data_offsets: [end, (end += data.length)] }]);
+  const places = Object.entries(tensors).map(([name, { dtype, shape, data }]) => [
+    name,
+    { dtype, shape, data_offsets: [end, (end += data.length)] },
+  ]);
   const header = Buffer.from(JSON.stringify(Object.fromEntries(places)));
-  return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(header.length)).buffer), header, ...Object.values(tensors).map(({ data }) => data)]);
+  return Buffer.concat([
+    Buffer.from(BigUint64Array.of(BigInt(header.length)).buffer),
+    header,
+    ...Object.values(tensors).map(({ data }) => data),
+  ]);
 }

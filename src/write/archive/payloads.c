@@ -4,7 +4,7 @@
 #include "write/export_json.h"
 
 /* 2.9 fills an empty payload with zeros whatever its device, and has every parameter require gradients. */
-enum { KNOWN_TO_HEED_CONFIGS = 14 };
+enum { FIRST_TO_HEED_CONFIGS = 10 };
 
 typedef struct payload_writer {
     fxl_package *package;
@@ -89,7 +89,7 @@ static bool plan_raw(fxl_package *package, fxl_packaged *packaged, bool among_co
 static bool needs_pickle(const fxl_package *package, const fxl_weight *weight) {
     if (weight->data == FXL_DATA_OPAQUE) return weight->object && !weight->is_pickle;
     bool is_frozen = weight->role == FXL_SPEC_PARAMETER && !weight->tensor->requires_grad;
-    return package->release < KNOWN_TO_HEED_CONFIGS && (is_frozen || weight->data == FXL_DATA_ABSENT);
+    return package->release < FIRST_TO_HEED_CONFIGS && (is_frozen || weight->data == FXL_DATA_ABSENT);
 }
 
 bool fxl_plan_payloads(fxl_package *package, fxl_packaged *packaged, bool among_constants) {
