@@ -24,7 +24,7 @@ static bool prepare_export(fxl_job *job, const char *format) {
     fxl_task *task = &job->task;
     const fxl_writer *writer = NULL;
     for (size_t i = 0; i < fxl_writer_count; i++) {
-        if (fxl_writers[i] && strcmp(fxl_writers[i]->name, format) == 0) writer = fxl_writers[i];
+        if (strcmp(fxl_writers[i]->name, format) == 0) writer = fxl_writers[i];
     }
     if (!writer) return fxl_fail(task, FXL_BAD_REQUEST, "there is no format called '%.80s'", format);
     const fxl_program *first = job->model->programs.count ? job->model->programs.items : NULL;
@@ -69,7 +69,6 @@ fxl_status fxl_formats(const fxl_sink *sink, fxl_error *error) {
     fxl_json_open(json, '[');
     for (size_t i = 0; i < fxl_writer_count; i++) {
         const fxl_writer *writer = fxl_writers[i];
-        if (!writer) continue;
         fxl_json_open(json, '{');
         fxl_json_chars(fxl_json_key(json, "name"), writer->name);
         fxl_json_open(fxl_json_key(json, "extensions"), '[');

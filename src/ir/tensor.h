@@ -46,6 +46,16 @@ static inline bool fxl_sym_is_int(const fxl_sym *sym) {
     return !sym->formula && sym->number.kind == FXL_NUMBER_INT;
 }
 
+/* A number, or an expression that was understood. */
+static inline bool fxl_sym_is_plain(const fxl_sym *sym) {
+    return sym->formula ? sym->formula->tree != NULL : sym->number.kind != FXL_NUMBER_NONE;
+}
+
+static inline bool fxl_syms_are_plain(const fxl_syms *syms) {
+    for (uint32_t i = 0; i < syms->count; i++) FXL_TRY(fxl_sym_is_plain(&syms->items[i]));
+    return true;
+}
+
 /* The export schema's numbers. Those from 1000 are types that only FX graphs can hold. */
 typedef enum fxl_dtype {
     FXL_DTYPE_UNKNOWN,

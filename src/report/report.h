@@ -14,7 +14,7 @@ typedef struct fxl_reporter {
 extern const fxl_reporter fxl_info_report;
 extern const fxl_reporter fxl_signature_report;
 extern const fxl_reporter fxl_node_report;
-extern const fxl_reporter fxl_code_report FXL_AWAITED;
+extern const fxl_reporter fxl_code_report;
 extern const fxl_reporter fxl_tensors_report;
 extern const fxl_reporter fxl_tensor_report;
 extern const fxl_reporter fxl_hash_report;

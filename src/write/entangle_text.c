@@ -217,6 +217,10 @@ static bool write_node(printer *p, const fxl_node *node) {
     }
     p->spare.length = 0;
     write_arguments(p, node);
+    if (value->kind == FXL_VALUE_TENSOR &&
+        !(fxl_syms_are_plain(&value->tensor->sizes) && fxl_syms_are_plain(&value->tensor->strides))) {
+        p->fault = "a size that is no symbolic expression";
+    }
     if (p->fault) {
         return fxl_fail(p->task, FXL_REFUSED, "node %.*s has %s, which Entangle's text cannot hold",
                         FXL_QUOTE(name), p->fault);

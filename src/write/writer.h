@@ -13,19 +13,18 @@ typedef struct fxl_writer {
     bool (*first_step)(fxl_job *job);
 } fxl_writer;
 
-#define FXL_AWAITED __attribute__((weak))
 extern const fxl_writer fxl_json_format;
 extern const fxl_writer fxl_pt2_format;
 extern const fxl_writer fxl_svg_format;
 extern const fxl_writer fxl_dot_format;
 extern const fxl_writer fxl_mermaid_format;
-extern const fxl_writer fxl_node_link_format FXL_AWAITED;
-extern const fxl_writer fxl_graphml_format FXL_AWAITED;
-extern const fxl_writer fxl_py_format FXL_AWAITED;
+extern const fxl_writer fxl_node_link_format;
+extern const fxl_writer fxl_graphml_format;
+extern const fxl_writer fxl_py_format;
 extern const fxl_writer fxl_safetensors_format;
 extern const fxl_writer fxl_npz_format;
-extern const fxl_writer fxl_csv_format FXL_AWAITED;
-extern const fxl_writer fxl_md_format FXL_AWAITED;
+extern const fxl_writer fxl_csv_format;
+extern const fxl_writer fxl_md_format;
 extern const fxl_writer fxl_graph_pickle_format;
 extern const fxl_writer fxl_gpickle_format;
 extern const fxl_writer fxl_entangle_text_format;

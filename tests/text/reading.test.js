@@ -189,3 +189,17 @@ test("Entangle's text keeps the arguments of any FX graph, and refuses a subgrap
     }),
   );
 });
+
+test('a graph that cannot be an archive is refused with the first node that prevents it', async () => {
+  const causes = {
+    '2.14/syntax.readable.txt': /node x .*does not give its dtype and shape/,
+    '2.14/mutation.readable.txt': /node y \(clone\) .*calls a method/,
+    '2.14/attention.readable.txt': /node _tensor_constant0 .*does not hold this attribute's data/,
+    'entangle/today.log': /node auto_functionalized|node getitem_1 /,
+  };
+  for (const [name, message] of Object.entries(causes)) {
+    await withText(sample(name), (model) =>
+      assert.rejects(model.export('pt2'), { code: 'refused', message }),
+    );
+  }
+});

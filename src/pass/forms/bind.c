@@ -41,6 +41,18 @@ static fxl_arg_case case_of_list(uint64_t item_cases) {
     return FXL_AS_UNSPECIFIED;
 }
 
+/* The operands of a `cond` can mix tensors and sizes. PyTorch writes each as a tensor, and finds it by name.
+ */
+static bool list_as_tensors(fxl_arg *list) {
+    fxl_args *items = &list->children;
+    for (uint32_t i = 0; i < items->count; i++) FXL_TRY(items->items[i].kind <= FXL_ARG_VALUE);
+    for (uint32_t i = 0; i < items->count; i++) {
+        if (items->items[i].kind == FXL_ARG_VALUE) items->items[i].schema_case = FXL_AS_TENSOR;
+    }
+    list->schema_case = FXL_AS_OPTIONAL_TENSORS;
+    return true;
+}
+
 bool fxl_choose_case(const fxl_graph *graph, fxl_arg *arg) {
     static const uint8_t cases[FXL_ARG_UNKNOWN_CASE + 1] = {
         [FXL_ARG_NONE] = FXL_AS_NONE,       [FXL_ARG_INT] = FXL_AS_INT,
@@ -66,6 +78,7 @@ bool fxl_choose_case(const fxl_graph *graph, fxl_arg *arg) {
         }
         if (arg->kind == FXL_ARG_LIST) arg->schema_case = case_of_list(item_cases);
         if (item_cases & CASE_BIT(FXL_AS_UNSPECIFIED)) return false;
+        if (arg->schema_case == FXL_AS_UNSPECIFIED) return list_as_tensors(arg);
     }
     return arg->schema_case != FXL_AS_UNSPECIFIED;
 }

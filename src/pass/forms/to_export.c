@@ -12,25 +12,17 @@ fxl_name fxl_export_spelling(fxl_exporting *e, fxl_name target) {
     return fxl_out_intern(&e->spelling, e->model->strings);
 }
 
-static bool is_plain(const fxl_sym *sym) {
-    return sym->formula ? sym->formula->tree != NULL : sym->number.kind != FXL_NUMBER_NONE;
-}
-
-static bool all_plain(const fxl_syms *syms) {
-    for (uint32_t i = 0; i < syms->count; i++) FXL_TRY(is_plain(&syms->items[i]));
-    return true;
-}
-
 static const char *fault_of_value(const fxl_value *value) {
     if (value->kind == FXL_VALUE_SEQUENCE) return "its results are used as a whole, not one by one";
-    if (fxl_value_is_sym(value)) return is_plain(value->sym) ? NULL : "its value is no symbolic expression";
+    if (fxl_value_is_sym(value))
+        return fxl_sym_is_plain(value->sym) ? NULL : "its value is no symbolic expression";
     if (value->kind != FXL_VALUE_TENSOR) return "the graph does not give its dtype and shape";
     const fxl_tensor_meta *tensor = value->tensor;
     if (!tensor->dtype || tensor->lacks & FXL_TENSOR_LACKS_SIZES)
         return "the graph does not give its dtype and shape";
     if (tensor->dtype >= FXL_DTYPE_FIRST_OUTSIDE_SCHEMA) return "the export schema lacks its dtype";
-    bool plain = all_plain(&tensor->sizes) && all_plain(&tensor->strides) &&
-                 (!tensor->storage_offset.formula || is_plain(&tensor->storage_offset));
+    bool plain = fxl_syms_are_plain(&tensor->sizes) && fxl_syms_are_plain(&tensor->strides) &&
+                 (!tensor->storage_offset.formula || fxl_sym_is_plain(&tensor->storage_offset));
     return plain ? NULL : "one of its sizes is no symbolic expression";
 }
 

@@ -27,11 +27,12 @@ static size_t string_end(fxl_text text, size_t start) {
 static bool take_printed(fxl_cursor *c, fxl_text *printed) {
     fxl_text rest = c->rest;
     size_t at = 0;
+    bool is_object = fxl_text_starts_with(fxl_text_trim_start(rest), "<");
     for (uint32_t depth = 0; at < rest.length; at++) {
         char next = rest.data[at];
         if (next == '\'' || next == '"') at = string_end(rest, at);
-        if (next == '(' || next == '[' || next == '{' || next == '<') depth++;
-        bool closes = next == ')' || next == ']' || next == '}' || (next == '>' && depth);
+        if (next == '(' || next == '[' || next == '{' || (next == '<' && is_object)) depth++;
+        bool closes = next == ')' || next == ']' || next == '}' || (next == '>' && is_object && depth);
         if (!depth && (closes || next == ',')) {
             *printed = fxl_text_trim(fxl_text_slice(rest, 0, at));
             c->rest = fxl_text_from(rest, at);
