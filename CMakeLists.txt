@@ -19,6 +19,7 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_C_FLAGS_QUICK "-O1")
 set(CMAKE_C_FLAGS_SANITIZE
     "-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
+set(CMAKE_C_FLAGS_FUZZ "${CMAKE_C_FLAGS_SANITIZE} -fsanitize=fuzzer-no-link")
 
 # Without contraction, native and WASM builds round alike and write the same bytes.
 add_compile_options(-ffp-contract=off)
@@ -63,4 +64,11 @@ if(FXLENS_TESTS)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE fxlens_core fxlens_libraries m)
   endforeach()
+  target_link_options(damage PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+endif()
+
+if(CMAKE_BUILD_TYPE STREQUAL Fuzz)
+  add_executable(fuzz tests/fuzz/fuzz.c)
+  target_link_libraries(fuzz PRIVATE fxlens_core fxlens_libraries m)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 endif()
