@@ -49,6 +49,10 @@ static const operation operations[] = {
     {REPORT, "code"},
     {REPORT, "tensors"},
     {REPORT, "tensor", {{"name", "net.0.weight"}, {"summary", "true"}}},
+    {REPORT, "hash"},
+    {REPORT, "check"},
+    {REPORT, "stats"},
+    {REPORT, "diff", .compares = true},
     {PASS, "canonicalize", .format = "json"},
     {PASS, "canonicalize", .format = "pt2"},
     {PASS, "canonicalize", .format = "py"},
@@ -61,7 +65,6 @@ static const operation operations[] = {
     {VIEW, "trace", {{"item", "1"}, {"toward", "both"}}},
     {VIEW, "toggle", {{"item", "1"}, {"deep", "true"}}},
     {VIEW, "isolate", {{"item", "2"}, {"toward", "upstream"}}},
-    {VIEW, "colour", {{"by", "family"}}},
 };
 enum { OPERATION_COUNT = sizeof operations / sizeof *operations };
 
