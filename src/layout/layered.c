@@ -8,6 +8,8 @@
 #define PORT_GAP 10
 #define MAX_BEND_ROOM 150
 #define ARRIVAL_SPACING 18
+/* Crossing the main path is worse than crossing another line. */
+#define MAIN_CROSSING_COST 2
 /* A vertex this much shorter than its rank keeps to one end of it. */
 #define MAX_CENTRED_SLACK 60
 
@@ -73,14 +75,16 @@ static bool build_ladder(fxl_ladder *ladder, const ranking *chosen) {
                 ladder->rungs[rung_above_lane(ladder, lane)] =
                     (fxl_rung){.upper = step ? lane - 1 : link->from,
                                .upper_offset = step ? 0 : link->from_offset,
-                               .lower = lane};
+                               .lower = lane, .crossing_cost = 1};
             }
         }
         uint32_t passed = ranks[link->to] - ranks[link->from] - 1;
         ladder->rungs[i] = (fxl_rung){.upper = passed ? first_lane[link->net] + passed - 1 : link->from,
                                       .upper_offset = passed ? 0 : link->from_offset,
                                       .lower = link->to,
-                                      .lower_offset = link->to_offset};
+                                      .lower_offset = link->to_offset, .crossing_cost = link->priority == FXL_LINK_MAIN ? MAIN_CROSSING_COST : 1};
+for (uint32_t step = 0; step < passed && link->priority == FXL_LINK_MAIN; step++)
+  ladder->rungs[rung_above_lane(ladder, first_lane[link->net] + step)].crossing_cost = MAIN_CROSSING_COST;
     }
     const fxl_rung *rungs = ladder->rungs;
     uint32_t slots = ladder->slot_count;

@@ -79,8 +79,8 @@ static bool count_crossings(ordering *state, uint32_t first, uint32_t last, uint
             uint32_t slot = ladder->rows.items[i];
             for (uint32_t at = ladder->below.starts[slot]; at < ladder->below.starts[slot + 1]; at++) {
                 uint32_t rung = ladder->below.items[at];
-                state->keys[count++] =
-                    (keyed){end_position(ladder, rung, true), end_position(ladder, rung, false), 0};
+                keyed ends = {end_position(ladder, rung, true), end_position(ladder, rung, false), 0};
+for (int copy = 0; copy < ladder->rungs[rung].crossing_cost; copy++) state->keys[count++] = ends;
             }
         }
         FXL_TRY(sort_keys(state, count));
@@ -126,7 +126,7 @@ static int swap_gain(const fxl_ladder *ladder, uint32_t left, uint32_t right, bo
         double from_left = end_position(ladder, side->items[a], upper);
         for (uint32_t b = side->starts[right]; b < side->starts[right + 1]; b++) {
             double from_right = end_position(ladder, side->items[b], upper);
-            gain += FXL_ORDER(from_left, from_right);
+            gain += FXL_ORDER(from_left, from_right) * ladder->rungs[side->items[a]].crossing_cost * ladder->rungs[side->items[b]].crossing_cost;
         }
     }
     return gain;
@@ -246,9 +246,11 @@ bool fxl_ladder_order(fxl_ladder *ladder) {
     size_t most = (size_t)ladder->slot_count + ladder->rung_count + 1;
     uint32_t starts = (uint32_t)(SWEEP_BUDGET / SWEEPS_PER_START / most);
     ordering state = {.ladder = ladder, .starts = starts > MAX_STARTS ? MAX_STARTS : starts ? starts : 1};
-    FXL_TRY(state.keys = fxl_arena_uninitialized(arena, most * sizeof(keyed)));
-    FXL_TRY(state.ends = FXL_NEW(arena, double, ladder->rung_count));
-    FXL_TRY(state.merged = FXL_NEW(arena, double, ladder->rung_count));
+    size_t copies = 0;
+for (uint32_t i = 0; i < ladder->rung_count; i++) copies += ladder->rungs[i].crossing_cost;
+FXL_TRY(state.keys = fxl_arena_uninitialized(arena, (copies + ladder->slot_count) * sizeof(keyed)));
+    FXL_TRY(state.ends = FXL_NEW(arena, double, copies));
+    FXL_TRY(state.merged = FXL_NEW(arena, double, copies));
     FXL_TRY(state.best = fxl_arena_copy(arena, ladder->rows.items, ladder->slot_count, sizeof(uint32_t)));
     FXL_TRY(state.filled = FXL_NEW(arena, uint32_t, ladder->rank_count));
     FXL_TRY(state.stack = FXL_NEW(arena, uint32_t, most));

@@ -12,21 +12,23 @@
 #define MAX_STUBS_PER_BOX 4
 
 typedef struct reach {
-    uint32_t depth, place;
+    uint32_t depth, height, place; /* The longest paths to it and from it, and its number in order. */
     uint32_t distant, farthest;
 } reach;
 
-/* About how many ranks it spans. Depth alone overstates that for a side chain, and order for parallel work.
+/* About how many ranks it spans. Paths alone overstate that for a side chain, and order for parallel work.
  */
 static uint32_t length_of(const reach *boxes, const fxl_edge *edge) {
     uint32_t by_depth = boxes[edge->to].depth - boxes[edge->from].depth;
-    uint32_t by_place = boxes[edge->to].place - boxes[edge->from].place;
+    uint32_t by_height = boxes[edge->from].height - boxes[edge->to].height;
+if (by_height > by_depth) by_depth = by_height;
+uint32_t by_place = boxes[edge->to].place - boxes[edge->from].place;
     return by_depth < by_place ? by_depth : by_place;
 }
 
 static bool leaves_hub(const reach *boxes, const fxl_edge *edge) {
     const reach *from = &boxes[edge->from];
-    return from->distant >= HUB_CONSUMERS && from->farthest > FAR && length_of(boxes, edge) > NEAR;
+    return from->distant >= HUB_CONSUMERS && from->farthest > FAR && boxes[edge->to].place - from->place > NEAR;
 }
 
 static void measure(const fxl_picture *picture, reach *boxes) {
@@ -36,7 +38,8 @@ static void measure(const fxl_picture *picture, reach *boxes) {
         const fxl_edge *edge = &picture->edges.items[i];
         if (boxes[edge->to].depth <= boxes[edge->from].depth)
             boxes[edge->to].depth = boxes[edge->from].depth + 1;
-    }
+edge = &picture->edges.items[picture->edges.count - 1 - i];
+if (boxes[edge->from].height <= boxes[edge->to].height) boxes[edge->from].height = boxes[edge->to].height + 1; }
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
         uint32_t length = length_of(boxes, edge);
