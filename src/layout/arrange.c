@@ -7,7 +7,8 @@
 #define MARGIN 16
 #define PADDING 14
 #define HEADER 24
-#define MAX_REMEMBERED_BYTES (32u << 20)
+/* Old layouts are forgotten when they outweigh those in use by this much. */
+#define SPARE_BYTES (8u << 20)
 
 /* The ports of the frames at the ends of a link; FXL_NONE for other vertices. */
 typedef struct link_ends {
@@ -226,6 +227,7 @@ static bool place_frame(arrangement *state, frame *own) {
     fxl_out_bytes(&bytes, own->dag.vertices.items, own->dag.vertices.count * sizeof(fxl_vertex));
     fxl_out_bytes(&bytes, own->dag.links.items, own->dag.links.count * sizeof(fxl_link));
     FXL_TRY(bytes.status == FXL_OK);
+    picture->used_bytes += bytes.length;
     if ((own->placement = fxl_text_map_get(&picture->placements, fxl_out_contents(&bytes)))) return true;
 
     fxl_placement *placement = FXL_NEW(&picture->memory, fxl_placement, 1);
@@ -235,7 +237,7 @@ static bool place_frame(arrangement *state, frame *own) {
     fxl_text_slot *slot = fxl_text_map_at(&picture->memory, &picture->placements, key);
     FXL_TRY(slot);
     slot->value = own->placement = placement;
-    picture->remembered_bytes += 3 * key.length;
+    picture->remembered_bytes += key.length;
     return true;
 }
 
@@ -318,7 +320,7 @@ static bool route_edge(const arrangement *state, fxl_edge *edge) {
 
 static bool arrange(arrangement *state) {
     fxl_picture *picture = state->picture;
-    FXL_TRY(fxl_picture_add_stubs(&state->arena, picture) && mark_main_path(state) && add_vertices(state) &&
+    FXL_TRY(mark_main_path(state) && fxl_picture_add_stubs(&state->arena, picture) && add_vertices(state) &&
             thread_edges(state));
     for (uint32_t i = picture->boxes.count; i--;) {
         if (box_at(state, i)->kind != FXL_BOX_OPEN) continue;
@@ -335,7 +337,8 @@ static bool arrange(arrangement *state) {
 bool fxl_picture_arrange(fxl_task *task, fxl_picture *picture) {
     FXL_TRY(fxl_picture_gather(picture));
     if (picture->arranged) return true;
-    if (picture->remembered_bytes > MAX_REMEMBERED_BYTES) fxl_picture_forget_cards(picture);
+    if (picture->remembered_bytes > SPARE_BYTES + 3 * picture->used_bytes) fxl_picture_forget_cards(picture);
+    picture->used_bytes = 0;
     arrangement state = {.task = task, .picture = picture};
     picture->gathered = picture->arranged = arrange(&state);
     fxl_arena_free(&state.arena);

@@ -13,7 +13,8 @@ typedef struct fxl_slot {
 typedef struct fxl_rung {
     double upper_offset, lower_offset;
     uint32_t upper, lower;
-    uint8_t crossing_cost; bool on_main_path, straight;
+    uint8_t crossing_cost;
+    bool on_main_path, straight;
 } fxl_rung;
 
 typedef struct fxl_ladder {

@@ -8,8 +8,9 @@
 #define PORT_GAP 10
 #define MAX_BEND_ROOM 150
 #define ARRIVAL_SPACING 18
-/* Crossing the main path is worse than crossing another line. */
-#define MAIN_CROSSING_COST 2
+/* Crossing the main path is a little worse than crossing another line. */
+#define CROSSING_COST 4
+#define MAIN_CROSSING_COST 5
 /* A vertex this much shorter than its rank keeps to one end of it. */
 #define MAX_CENTRED_SLACK 60
 
@@ -27,9 +28,9 @@ typedef struct ranking {
     uint64_t lane_count;
 } ranking;
 
-static bool try_ranks(fxl_arena *arena, const fxl_dag *dag, bool late, ranking *result) {
+static bool choose_ranks(fxl_arena *arena, const fxl_dag *dag, ranking *result) {
     *result = (ranking){.lanes = FXL_NEW(arena, uint32_t, dag->net_count)};
-    FXL_TRY(result->lanes && fxl_dag_rank(arena, dag, late, &result->ranks));
+    FXL_TRY(result->lanes && fxl_dag_rank(arena, dag, &result->ranks));
     for (uint32_t i = 0; i < dag->links.count; i++) {
         const fxl_link *link = &dag->links.items[i];
         uint32_t needed = result->ranks[link->to] - result->ranks[link->from] - 1;
@@ -37,16 +38,6 @@ static bool try_ranks(fxl_arena *arena, const fxl_dag *dag, bool late, ranking *
         result->lane_count += needed - result->lanes[link->net];
         result->lanes[link->net] = needed;
     }
-    return true;
-}
-
-/* Branches that start level with each other read best, unless that takes many more lanes. */
-static bool choose_ranks(fxl_arena *arena, const fxl_dag *dag, ranking *chosen) {
-    ranking late;
-    FXL_TRY(try_ranks(arena, dag, false, chosen));
-    if (chosen->lane_count <= dag->vertices.count) return true;
-    FXL_TRY(try_ranks(arena, dag, true, &late));
-    if (late.lane_count * 3 < chosen->lane_count * 2) *chosen = late;
     return true;
 }
 
@@ -75,16 +66,20 @@ static bool build_ladder(fxl_ladder *ladder, const ranking *chosen) {
                 ladder->rungs[rung_above_lane(ladder, lane)] =
                     (fxl_rung){.upper = step ? lane - 1 : link->from,
                                .upper_offset = step ? 0 : link->from_offset,
-                               .lower = lane, .crossing_cost = 1};
+                               .lower = lane,
+                               .crossing_cost = CROSSING_COST};
             }
         }
         uint32_t passed = ranks[link->to] - ranks[link->from] - 1;
-        ladder->rungs[i] = (fxl_rung){.upper = passed ? first_lane[link->net] + passed - 1 : link->from,
-                                      .upper_offset = passed ? 0 : link->from_offset,
-                                      .lower = link->to,
-                                      .lower_offset = link->to_offset, .crossing_cost = link->priority == FXL_LINK_MAIN ? MAIN_CROSSING_COST : 1};
-for (uint32_t step = 0; step < passed && link->priority == FXL_LINK_MAIN; step++)
-  ladder->rungs[rung_above_lane(ladder, first_lane[link->net] + step)].crossing_cost = MAIN_CROSSING_COST;
+        ladder->rungs[i] =
+            (fxl_rung){.upper = passed ? first_lane[link->net] + passed - 1 : link->from,
+                       .upper_offset = passed ? 0 : link->from_offset,
+                       .lower = link->to,
+                       .lower_offset = link->to_offset,
+                       .crossing_cost = link->priority == FXL_LINK_MAIN ? MAIN_CROSSING_COST : CROSSING_COST};
+        for (uint32_t step = 0; step < passed && link->priority == FXL_LINK_MAIN; step++)
+            ladder->rungs[rung_above_lane(ladder, first_lane[link->net] + step)].crossing_cost =
+                MAIN_CROSSING_COST;
     }
     const fxl_rung *rungs = ladder->rungs;
     uint32_t slots = ladder->slot_count;

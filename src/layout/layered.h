@@ -52,13 +52,17 @@ typedef struct fxl_placement {
 /* A route runs straight for this long before its end, which leaves room for an arrowhead. */
 #define FXL_ROUTE_LEAD 6
 
+/* Runs the body with `name` set to each index in one of the lists. */
+#define FXL_EACH(name, lists, index)                                                                         \
+    for (uint32_t name, name##_at = (lists).starts[index];                                                   \
+         name##_at < (lists).starts[(index) + 1] && ((name) = (lists).items[name##_at], true); name##_at++)
+
 /* Lists the indices below `count` by their keys, which are below `limit` and lie `stride` bytes apart. */
 bool fxl_lists_by_key(fxl_arena *arena, const uint32_t *keys, size_t stride, uint32_t count, uint32_t limit,
                       fxl_lists *lists);
 
-/* Ranks that keep links short. A vertex with room to move stays by its consumers if `late`, else by its
- * producers. */
-bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, bool late, uint32_t **ranks);
+/* Ranks that keep links short. */
+bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, uint32_t **ranks);
 
 /* Time and memory grow with the sum of the nets' lengths in ranks. Past FXL_MAX_LANES it is FXL_TOO_LARGE. */
 bool fxl_dag_place(fxl_task *task, fxl_arena *arena, fxl_arena *scratch, const fxl_dag *dag,

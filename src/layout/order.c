@@ -1,262 +1,272 @@
-/* Crossing reduction: barycentre sweeps and swaps of neighbours, from several starting orders.
+/* Crossing reduction by global sifting.
  *
- * A rank with one slot cannot change, so the stretches between such ranks are solved one by one. */
+ * Slots that follow each other without a fork or a join form a strand, and all strands lie in one order, so
+ * that a long edge moves as a whole. A depth-first walk gives a first order; then each strand in turn goes to
+ * its best place. A rank with one slot cannot change, so the stretches between such ranks are solved one by
+ * one. */
 #include "base/sort.h"
 #include "layout/ladder.h"
 
-/* How many slots all the sweeps of one graph may visit, beyond the least number of sweeps. */
-#define SWEEP_BUDGET 400000u
-#define MAX_STARTS 12u
-#define SWEEPS_PER_START 6u
-/* Swapping two slots is judged by comparing their rungs in pairs. */
-#define MAX_SWAP_PAIRS 400u
+/* How many pairs of strands may be compared: for any stretch, and more for each strand in it. */
+#define FREE_COMPARISONS 20000u
+#define COMPARISONS_PER_STRAND 100u
+#define MAX_STARTS 8u
+#define MAX_ROUNDS 4u
+/* Two slots are compared by their rungs, in pairs. */
+#define MAX_RUNG_PAIRS 400u
+
+/* The far end of a rung at the top or the bottom of a strand. */
+typedef struct tie {
+    uint32_t strand, cost;
+    double offset;
+} tie;
+
+typedef struct strand {
+    double key, best_key;
+    uint32_t ends[2]; /* Its first rank, and its last. */
+    const tie *ties[2];
+    uint32_t tie_counts[2];
+    tie own; /* Stands for the rungs within it. */
+    uint32_t visit;
+} strand;
 
 typedef struct keyed {
-    double key, tie;
-    uint32_t slot;
+    double key;
+    uint32_t index;
 } keyed;
 
 typedef struct ordering {
     fxl_ladder *ladder;
     fxl_arena sorting;
+    strand *strands;       /* In the order of their first ranks. */
+    uint32_t *strand_of;   /* By slot. */
+    uint32_t *rank_starts; /* The first strand that starts at each rank or later. */
     keyed *keys;
-    double *ends, *merged;
-    uint32_t *best, *filled, *stack, *visited;
-    uint32_t visit, starts;
+    uint32_t *stack;
+    uint32_t first, end; /* The strands of the stretch. */
+    uint32_t visit;
     uint64_t random;
 } ordering;
 
 static int compare_keyed(const void *a, const void *b, const void *context) {
     (void)context;
-    const keyed *left = a, *right = b;
-    return left->key != right->key ? FXL_ORDER(left->key, right->key) : FXL_ORDER(left->tie, right->tie);
+    return FXL_ORDER(((const keyed *)a)->key, ((const keyed *)b)->key);
 }
 
-/* Nearly every row is short and nearly in order. */
 static bool sort_keys(ordering *state, uint32_t count) {
     keyed *keys = state->keys;
-    if (count > 24) {
+    if (count > 64) {
         fxl_arena_reset(&state->sorting);
         return fxl_sort(&state->sorting, keys, count, sizeof *keys, compare_keyed, NULL);
     }
     for (uint32_t i = 1; i < count; i++) {
         keyed moved = keys[i];
         uint32_t at = i;
-        for (; at && compare_keyed(&keys[at - 1], &moved, NULL) > 0; at--) keys[at] = keys[at - 1];
+        for (; at && keys[at - 1].key > moved.key; at--) keys[at] = keys[at - 1];
         keys[at] = moved;
     }
     return true;
 }
 
-/* Where a rung ends in its row, counting the place of a port on a frame. */
-static double end_position(const fxl_ladder *ladder, uint32_t rung_index, bool upper) {
-    const fxl_rung *rung = &ladder->rungs[rung_index];
-    const fxl_slot *slot = &ladder->slots[upper ? rung->upper : rung->lower];
-    double offset = upper ? rung->upper_offset : rung->lower_offset;
-    return offset != 0 ? slot->position + offset / slot->breadth : slot->position;
+static bool is_alone(const fxl_ladder *ladder, uint32_t rank) {
+    return fxl_list_length(&ladder->rows, rank) <= 1;
 }
 
-static uint64_t count_inversions(double *values, double *spare, uint32_t count) {
-    if (count < 2) return 0;
-    uint32_t half = count / 2, left = 0, right = half, done = 0;
-    uint64_t inversions =
-        count_inversions(values, spare, half) + count_inversions(values + half, spare, count - half);
-    while (left < half) {
-        bool inverted = right < count && values[right] < values[left];
-        if (inverted) inversions += half - left;
-        spare[done++] = values[inverted ? right++ : left++];
-    }
-    memcpy(values, spare, done * sizeof *values);
-    return inversions;
-}
-
-static bool count_crossings(ordering *state, uint32_t first, uint32_t last, uint64_t *crossings) {
+static bool form_strands(ordering *state) {
     const fxl_ladder *ladder = state->ladder;
-    *crossings = 0;
-    for (uint32_t rank = first; rank < last; rank++) {
-        uint32_t count = 0;
-        for (uint32_t i = ladder->rows.starts[rank]; i < ladder->rows.starts[rank + 1]; i++) {
-            uint32_t slot = ladder->rows.items[i];
-            for (uint32_t at = ladder->below.starts[slot]; at < ladder->below.starts[slot + 1]; at++) {
-                uint32_t rung = ladder->below.items[at];
-                keyed ends = {end_position(ladder, rung, true), end_position(ladder, rung, false), 0};
-for (int copy = 0; copy < ladder->rungs[rung].crossing_cost; copy++) state->keys[count++] = ends;
-            }
+    uint32_t count = 0;
+    for (uint32_t rank = 0; rank < ladder->rank_count; rank++) {
+        FXL_EACH (slot, ladder->rows, rank) {
+            const fxl_rung *rung = fxl_list_length(&ladder->above, slot) == 1
+                                       ? &ladder->rungs[ladder->above.items[ladder->above.starts[slot]]]
+                                       : NULL;
+            bool continues = rung && fxl_list_length(&ladder->below, rung->upper) == 1 &&
+                             is_alone(ladder, rank) == is_alone(ladder, rank - 1);
+            state->strand_of[slot] = continues ? state->strand_of[rung->upper] : count++;
         }
-        FXL_TRY(sort_keys(state, count));
-        for (uint32_t i = 0; i < count; i++) state->ends[i] = state->keys[i].tie;
-        *crossings += count_inversions(state->ends, state->merged, count);
+        state->rank_starts[rank + 1] = count;
+    }
+    tie *ties = FXL_NEW(ladder->arena, tie, 2 * ((size_t)ladder->rung_count + count - ladder->slot_count));
+    FXL_TRY(ties && (state->strands = FXL_NEW(ladder->arena, strand, count)));
+    for (uint32_t i = 0; i < ladder->slot_count; i++) {
+        uint32_t slot = ladder->rows.items[i], index = state->strand_of[slot];
+        strand *own = &state->strands[index];
+        for (int side = own->ties[0] != NULL; side < 2; side++) {
+            own->ends[side] = ladder->slots[slot].rank;
+            own->ties[side] = ties;
+            FXL_EACH (at, *(side ? &ladder->below : &ladder->above), slot) {
+                const fxl_rung *rung = &ladder->rungs[at];
+                tie far = {state->strand_of[side ? rung->lower : rung->upper], rung->crossing_cost,
+                           side ? rung->lower_offset : rung->upper_offset};
+                if (far.strand == index)
+                    own->own = (tie){index, far.cost, 0};
+                else
+                    *ties++ = far;
+            }
+            own->tie_counts[side] = (uint32_t)(ties - own->ties[side]);
+        }
     }
     return true;
 }
 
-static void number_row(fxl_ladder *ladder, uint32_t rank) {
-    uint32_t start = ladder->rows.starts[rank];
-    for (uint32_t i = start; i < ladder->rows.starts[rank + 1]; i++)
-        ladder->slots[ladder->rows.items[i]].position = i - start;
+/* Adds the cost of crossings at one end of the ranks that two strands share: to `costs[0]` with `a` just
+ * before `b`, and to `costs[1]` with it just after. In a total a crossing is met from both ends, so one
+ * between the ports of a frame counts double. Sifting counts all crossings alike, since it lives on ties. */
+static void weigh_end(const strand *strands, const strand *a, const strand *b, int side, uint32_t costs[2],
+                      bool for_total) {
+    bool a_goes_on = side ? a->ends[1] > b->ends[1] : a->ends[0] < b->ends[0];
+    bool b_goes_on = !a_goes_on && a->ends[side] != b->ends[side];
+    const tie *from_a = a_goes_on ? &a->own : a->ties[side], *from_b = b_goes_on ? &b->own : b->ties[side];
+    uint32_t a_count = a_goes_on ? 1 : a->tie_counts[side], b_count = b_goes_on ? 1 : b->tie_counts[side];
+    if ((uint64_t)a_count * b_count > MAX_RUNG_PAIRS) return;
+    for (const tie *left = from_a; left < from_a + a_count; left++) {
+        for (const tie *right = from_b; right < from_b + b_count; right++) {
+            uint32_t cost = for_total ? left->cost * right->cost : 1;
+            if (left->strand != right->strand)
+                costs[strands[left->strand].key < strands[right->strand].key] += cost;
+            else if (left->offset != right->offset)
+                costs[left->offset < right->offset] += cost << for_total;
+        }
+    }
 }
 
-/* Slots with no rung on that side keep their places. */
-static bool sort_row(ordering *state, uint32_t rank, bool by_upper, bool flip_ties) {
-    fxl_ladder *ladder = state->ladder;
-    const fxl_lists *side = by_upper ? &ladder->above : &ladder->below;
-    uint32_t *row = ladder->rows.items + ladder->rows.starts[rank];
-    uint32_t length = fxl_list_length(&ladder->rows, rank), count = 0;
-    if (length < 2) return true;
-    for (uint32_t i = 0; i < length; i++) {
-        uint32_t slot = row[i], degree = fxl_list_length(side, slot);
-        double sum = 0;
-        for (uint32_t at = side->starts[slot]; at < side->starts[slot + 1]; at++)
-            sum += end_position(ladder, side->items[at], by_upper);
-        if (degree) state->keys[count++] = (keyed){sum / degree, flip_ties ? -(double)i : i, slot};
+/* Lists the other strands that share a rank with this one. */
+static uint32_t list_rivals(ordering *state, uint32_t index) {
+    const strand *own = &state->strands[index];
+    uint32_t count = 0;
+    FXL_EACH (slot, state->ladder->rows, own->ends[0]) {
+        uint32_t other = state->strand_of[slot];
+        if (other != index) state->keys[count++] = (keyed){state->strands[other].key, other};
     }
+    for (uint32_t other = state->rank_starts[own->ends[0] + 1]; other < state->rank_starts[own->ends[1] + 1];
+         other++)
+        state->keys[count++] = (keyed){state->strands[other].key, other};
+    return count;
+}
+
+/* Of equally good places it takes the first or the last, by turns, which lets a crossing wander to where it
+ * can be undone. */
+static bool sift(ordering *state, uint32_t index, bool takes_last, int64_t *gain) {
+    strand *own = &state->strands[index];
+    uint32_t count = list_rivals(state, index), best_place = 0;
+    if (!count) return true;
     FXL_TRY(sort_keys(state, count));
-    for (uint32_t i = 0, next = 0; i < length; i++)
-        if (fxl_list_length(side, row[i])) row[i] = state->keys[next++].slot;
-    number_row(ladder, rank);
+    const keyed *rivals = state->keys;
+    double old_key = own->key;
+    int64_t cost = 0, best = 0, current = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t costs[2] = {0};
+        own->key = rivals[i].key;
+        for (int side = 0; side < 2; side++)
+            weigh_end(state->strands, own, &state->strands[rivals[i].index], side, costs, false);
+        cost += (int64_t)costs[1] - costs[0];
+        if (rivals[i].key < old_key) current = cost;
+        if (cost > best || (cost == best && !takes_last)) continue;
+        best = cost;
+        best_place = i + 1;
+    }
+    double low = best_place ? rivals[best_place - 1].key : rivals[0].key - 1,
+           high = best_place < count ? rivals[best_place].key : low + 1;
+    double middle = (low + high) / 2;
+    own->key = low < middle && middle < high ? middle : old_key;
+    *gain += current - best;
     return true;
 }
 
-/* How many fewer crossings there are on one side when `right` comes before `left`. */
-static int swap_gain(const fxl_ladder *ladder, uint32_t left, uint32_t right, bool upper) {
-    const fxl_lists *side = upper ? &ladder->above : &ladder->below;
-    if ((uint64_t)fxl_list_length(side, left) * fxl_list_length(side, right) > MAX_SWAP_PAIRS) return -1;
-    int gain = 0;
-    for (uint32_t a = side->starts[left]; a < side->starts[left + 1]; a++) {
-        double from_left = end_position(ladder, side->items[a], upper);
-        for (uint32_t b = side->starts[right]; b < side->starts[right + 1]; b++) {
-            double from_right = end_position(ladder, side->items[b], upper);
-            gain += FXL_ORDER(from_left, from_right) * ladder->rungs[side->items[a]].crossing_cost * ladder->rungs[side->items[b]].crossing_cost;
+static uint64_t total_cost(ordering *state) {
+    uint64_t total = 0;
+    for (uint32_t index = state->first; index < state->end; index++) {
+        const strand *own = &state->strands[index];
+        for (uint32_t other = index + 1; other < state->rank_starts[own->ends[1] + 1]; other++) {
+            uint32_t costs[2] = {0};
+            for (int side = 0; side < 2; side++)
+                weigh_end(state->strands, own, &state->strands[other], side, costs, true);
+            total += costs[own->key > state->strands[other].key];
         }
     }
-    return gain;
+    return total;
 }
 
-static bool swap_neighbours(fxl_ladder *ladder, uint32_t first, uint32_t last) {
-    bool improved = false;
-    for (uint32_t rank = first; rank <= last; rank++) {
-        for (uint32_t i = ladder->rows.starts[rank]; i + 1 < ladder->rows.starts[rank + 1]; i++) {
-            uint32_t left = ladder->rows.items[i], right = ladder->rows.items[i + 1];
-            int above = swap_gain(ladder, left, right, true), below = swap_gain(ladder, left, right, false);
-            /* An even trade moves a crossing down, where it may meet another that undoes it. */
-            if (above + below < 0 || (above + below == 0 && above <= 0)) continue;
-            improved |= above + below > 0;
-            ladder->rows.items[i] = right;
-            ladder->rows.items[i + 1] = left;
-            ladder->slots[left].position++;
-            ladder->slots[right].position--;
-        }
-    }
-    return improved;
-}
-
-static uint32_t random_below(ordering *state, uint32_t limit) {
-    state->random = fxl_hash_mix(state->random, 1);
-    return (uint32_t)(state->random % limit);
-}
-
-/* Pushes the slots next to `slot` that lie in the stretch, so that the first is visited first. */
-static uint32_t push_neighbours(ordering *state, uint32_t slot, bool upward, uint32_t height) {
-    const fxl_ladder *ladder = state->ladder;
-    const fxl_lists *side = upward ? &ladder->above : &ladder->below;
-    for (uint32_t at = side->starts[slot + 1]; at-- > side->starts[slot];) {
-        const fxl_rung *rung = &ladder->rungs[side->items[at]];
-        state->stack[height++] = upward ? rung->upper : rung->lower;
-    }
-    return height;
-}
-
-static void shuffle(ordering *state, uint32_t *items, uint32_t count) {
-    for (; count > 1; count--) {
-        uint32_t other = random_below(state, count), kept = items[count - 1];
-        items[count - 1] = items[other];
-        items[other] = kept;
-    }
-}
-
-/* A depth-first walk orders trees and series-parallel graphs without a crossing. */
-static void start_order(ordering *state, uint32_t first, uint32_t last, uint32_t start) {
-    fxl_ladder *ladder = state->ladder;
-    bool upward = start % 2 == 0;
-    uint32_t begin = ladder->rows.starts[first], end = ladder->rows.starts[last + 1];
+/* A depth-first walk orders trees and series-parallel graphs without a crossing. It starts from the strands
+ * just outside the stretch, and goes up or down. */
+static void start_order(ordering *state, uint32_t start, uint32_t strand_count) {
+    int side = start % 2;
+    uint32_t low = state->first - (state->first > 0), high = state->end + (state->end < strand_count),
+             walked = 0;
     state->visit++;
-    for (uint32_t rank = first; rank <= last; rank++) state->filled[rank] = ladder->rows.starts[rank];
-    for (uint32_t step = 0; step <= last - first; step++) {
-        uint32_t root_rank = upward ? last - step : first + step;
-        for (uint32_t i = ladder->rows.starts[root_rank]; i < ladder->rows.starts[root_rank + 1]; i++) {
-            uint32_t height = 0;
-            state->stack[height++] = state->best[i];
-            while (height) {
-                uint32_t slot = state->stack[--height], rank = ladder->slots[slot].rank, before = height;
-                if (state->visited[slot] == state->visit) continue;
-                state->visited[slot] = state->visit;
-                ladder->slots[slot].position = state->filled[rank]++ - ladder->rows.starts[rank];
-                if (rank != (upward ? first : last)) height = push_neighbours(state, slot, upward, height);
-                if (start >= 2) shuffle(state, state->stack + before, height - before);
+    for (uint32_t step = 0; step < high - low; step++) {
+        uint32_t height = 0;
+        state->stack[height++] = side ? low + step : high - 1 - step;
+        while (height) {
+            uint32_t index = state->stack[--height], before = height;
+            strand *own = &state->strands[index];
+            if (own->visit == state->visit || index < low || index >= high) continue;
+            own->visit = state->visit;
+            own->key = ++walked;
+            for (uint32_t i = own->tie_counts[side]; i--;) {
+                state->random = fxl_hash_mix(state->random, 1);
+                uint32_t at = start < 2 ? height : before + (uint32_t)(state->random % (height - before + 1));
+                state->stack[height++] = state->stack[at];
+                state->stack[at] = own->ties[side][i].strand;
             }
         }
     }
-    for (uint32_t i = begin; i < end; i++) {
-        const fxl_slot *slot = &ladder->slots[state->best[i]];
-        ladder->rows.items[ladder->rows.starts[slot->rank] + slot->position] = state->best[i];
-    }
 }
 
-static bool sweep(ordering *state, uint32_t first, uint32_t last, uint32_t round, bool downward) {
-    for (uint32_t step = 1; step <= last - first; step++)
-        FXL_TRY(sort_row(state, downward ? first + step : last - step, downward, round % 4 >= 2));
-    for (int pass = 0; pass < 4 && swap_neighbours(state->ladder, first, last); pass++) continue;
-    return true;
-}
-
-static bool order_stretch(ordering *state, uint32_t first, uint32_t last) {
-    fxl_ladder *ladder = state->ladder;
-    uint32_t begin = ladder->rows.starts[first];
-    size_t bytes = (ladder->rows.starts[last + 1] - begin) * sizeof(uint32_t);
-    uint64_t fewest = UINT64_MAX, crossings;
-    for (uint32_t start = 0; start < state->starts && fewest; start++) {
-        start_order(state, first, last, start);
-        uint32_t rounds = state->starts > 1 ? SWEEPS_PER_START : 2;
-        for (uint32_t round = 0; round <= rounds && fewest; round++) {
-            if (round) FXL_TRY(sweep(state, first, last, round - 1, (round + start) % 2));
-            FXL_TRY(count_crossings(state, first, last, &crossings));
-            if (crossings >= fewest) continue;
-            fewest = crossings;
-            memcpy(state->best + begin, ladder->rows.items + begin, bytes);
+static bool order_stretch(ordering *state, uint32_t strand_count) {
+    uint64_t pairs = 0, fewest = UINT64_MAX;
+    uint64_t budget = FREE_COMPARISONS + (uint64_t)COMPARISONS_PER_STRAND * (state->end - state->first);
+    for (uint32_t i = state->first; i < state->end; i++)
+        pairs += 2 * (uint64_t)(state->rank_starts[state->strands[i].ends[1] + 1] - i - 1);
+    state->random = 0;
+    for (uint32_t start = 0; !start || (start < MAX_STARTS && fewest && budget >= 2 * pairs); start++) {
+        start_order(state, start, strand_count);
+        uint64_t cost = budget >= pairs ? total_cost(state) : 0;
+        for (uint32_t round = 0; round < MAX_ROUNDS && cost && budget >= pairs; round++) {
+            int64_t gain = 0;
+            budget -= pairs;
+            for (uint32_t step = 0; step < state->end - state->first; step++)
+                FXL_TRY(
+                    sift(state, round % 2 ? state->end - 1 - step : state->first + step, round % 2, &gain));
+            if (!gain && round) break;
         }
+        if (cost) cost = total_cost(state);
+        if (cost >= fewest) continue;
+        fewest = cost;
+        for (uint32_t i = state->first; i < state->end; i++)
+            state->strands[i].best_key = state->strands[i].key;
     }
-    memcpy(ladder->rows.items + begin, state->best + begin, bytes);
-    for (uint32_t rank = first; rank <= last; rank++) number_row(ladder, rank);
     return true;
 }
 
-static bool order_stretches(ordering *state) {
-    const fxl_ladder *ladder = state->ladder;
-    for (uint32_t first = 0, last = 1; last < ladder->rank_count; last++) {
-        if (fxl_list_length(&ladder->rows, last) > 1 && last + 1 < ladder->rank_count) continue;
-        if (ladder->rows.starts[last + 1] - ladder->rows.starts[first] > last - first + 1)
-            FXL_TRY(order_stretch(state, first, last));
-        first = last;
+static bool order_rows(ordering *state) {
+    fxl_ladder *ladder = state->ladder;
+    FXL_TRY(form_strands(state));
+    for (uint32_t rank = 0; rank < ladder->rank_count; rank++) {
+        if (is_alone(ladder, rank)) continue;
+        state->first = state->rank_starts[rank];
+        while (rank < ladder->rank_count && !is_alone(ladder, rank)) rank++;
+        state->end = state->rank_starts[rank];
+        FXL_TRY(order_stretch(state, state->rank_starts[ladder->rank_count]));
+    }
+    for (uint32_t rank = 0; rank < ladder->rank_count; rank++) {
+        uint32_t *row = ladder->rows.items + ladder->rows.starts[rank],
+                 count = fxl_list_length(&ladder->rows, rank);
+        for (uint32_t i = 0; i < count; i++)
+            state->keys[i] = (keyed){state->strands[state->strand_of[row[i]]].best_key, row[i]};
+        FXL_TRY(sort_keys(state, count));
+        for (uint32_t i = 0; i < count; i++) ladder->slots[row[i] = state->keys[i].index].position = i;
     }
     return true;
 }
 
 bool fxl_ladder_order(fxl_ladder *ladder) {
-    fxl_arena *arena = ladder->arena;
-    size_t most = (size_t)ladder->slot_count + ladder->rung_count + 1;
-    uint32_t starts = (uint32_t)(SWEEP_BUDGET / SWEEPS_PER_START / most);
-    ordering state = {.ladder = ladder, .starts = starts > MAX_STARTS ? MAX_STARTS : starts ? starts : 1};
-    size_t copies = 0;
-for (uint32_t i = 0; i < ladder->rung_count; i++) copies += ladder->rungs[i].crossing_cost;
-FXL_TRY(state.keys = fxl_arena_uninitialized(arena, (copies + ladder->slot_count) * sizeof(keyed)));
-    FXL_TRY(state.ends = FXL_NEW(arena, double, copies));
-    FXL_TRY(state.merged = FXL_NEW(arena, double, copies));
-    FXL_TRY(state.best = fxl_arena_copy(arena, ladder->rows.items, ladder->slot_count, sizeof(uint32_t)));
-    FXL_TRY(state.filled = FXL_NEW(arena, uint32_t, ladder->rank_count));
-    FXL_TRY(state.stack = FXL_NEW(arena, uint32_t, most));
-    FXL_TRY(state.visited = FXL_NEW(arena, uint32_t, ladder->slot_count));
-    for (uint32_t rank = 0; rank < ladder->rank_count; rank++) number_row(ladder, rank);
-    bool succeeded = order_stretches(&state);
+    ordering state = {.ladder = ladder,
+                      .strand_of = FXL_NEW(ladder->arena, uint32_t, ladder->slot_count),
+                      .rank_starts = FXL_NEW(ladder->arena, uint32_t, (size_t)ladder->rank_count + 1),
+                      .keys = FXL_NEW(ladder->arena, keyed, ladder->slot_count),
+                      .stack = FXL_NEW(ladder->arena, uint32_t, (size_t)ladder->rung_count + 2)};
+    bool succeeded = state.strand_of && state.rank_starts && state.keys && state.stack && order_rows(&state);
     fxl_arena_free(&state.sorting);
     return succeeded;
 }

@@ -8,6 +8,7 @@
 
 #include "ir/modules.h"
 #include "layout/families.h"
+#include "layout/layered.h"
 
 typedef enum fxl_item_kind {
     FXL_ITEM_OPERATOR,
@@ -126,10 +127,5 @@ const fxl_spec *fxl_input_spec(const fxl_program *program, uint32_t graph, uint3
 
 /* The state-dict name of a weight, or else the node's own. */
 fxl_text fxl_weight_name(const fxl_outline *outline, const fxl_item *item);
-
-/* Runs the body with `name` set to each index in one of the lists. */
-#define FXL_EACH(name, lists, index)                                                                         \
-    for (uint32_t name, name##_at = (lists).starts[index];                                                   \
-         name##_at < (lists).starts[(index) + 1] && ((name) = (lists).items[name##_at], true); name##_at++)
 
 #endif

@@ -47,7 +47,7 @@ static const struct {
     [FXL_FAMILY_OTHER] = {"other", "Other", 0x78716c, 20, 85},
     [FXL_FAMILY_SIZE] = {"size", "Size arithmetic", 0x7aa5b8, 4, 50},
     [FXL_FAMILY_ASSERTION] = {"assertion", "Assertion", 0xc08a8a, 4, 50},
-    [FXL_FAMILY_MODULE] = {"module", "Group", 0x6d62f5, 15, 75},
+    [FXL_FAMILY_MODULE] = {"module", "Module or group", 0x6d62f5, 15, 75},
     [FXL_FAMILY_INPUT] = {"input", "Input", 0x64748b, 0, 100},
     [FXL_FAMILY_OUTPUT] = {"output", "Output", 0x64748b, 22, 100},
     [FXL_STYLE_FRAME] = {"frame", "Group", 0x7c8aa5, 6, 38},

@@ -143,7 +143,8 @@ bool fxl_picture_start(fxl_task *task, fxl_picture *picture, const fxl_program *
     FXL_TRY(picture->box_of = FXL_NEW(&picture->arena, uint32_t, count));
     number_levels(picture, picture->outline.node_count);
     picture->max_depth += picture->outline.has_runs;
-    if (!fxl_option_text(task, "depth")) fxl_picture_set_depth(picture, default_depth);
+    if (!fxl_option_text(task, "depth"))
+        fxl_picture_set_depth(picture, options.flat ? FXL_DEPTH_ALL : default_depth);
     return fxl_picture_configure(task, picture);
 }
 

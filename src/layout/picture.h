@@ -75,7 +75,7 @@ typedef struct fxl_picture {
 
     /* Cards and layouts are kept, so a change costs only what is new in the picture. */
     fxl_arena memory;
-    size_t remembered_bytes;
+    size_t remembered_bytes, used_bytes;
     fxl_strings strings;
     fxl_out printed, fitted;
     fxl_map card_of;

@@ -1,5 +1,8 @@
 #include "layout/ladder.h"
 
+/* Branches start level with each other, but a node that would rise further stays by its consumer. */
+#define MAX_RISE 24
+
 bool fxl_lists_by_key(fxl_arena *arena, const uint32_t *keys, size_t stride, uint32_t count, uint32_t limit,
                       fxl_lists *lists) {
     size_t step = stride / sizeof(uint32_t);
@@ -55,7 +58,7 @@ static bool is_pinned(const ranking *state, uint32_t v) {
     return state->dag->vertices.items[v].role >= FXL_VERTEX_ENTRY;
 }
 
-bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, bool late, uint32_t **ranks) {
+bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, uint32_t **ranks) {
     ranking state = {.dag = dag};
     uint32_t count = dag->vertices.count, last = 0;
     static const fxl_link no_link;
@@ -83,7 +86,8 @@ bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, bool late, uint32_t **
         uint32_t v = state.order[i];
         uint32_t pulls_up = fxl_list_length(&state.incoming, v);
         bool is_sink = !fxl_list_length(&state.outgoing, v);
-        if (!is_pinned(&state, v) && pulls_up && (is_sink || !late))
+        if (!is_pinned(&state, v) && pulls_up &&
+            (is_sink || state.ranks[v] - earliest_rank(&state, v) <= MAX_RISE))
             state.ranks[v] = earliest_rank(&state, v);
     }
     for (uint32_t v = 0; v < count; v++)

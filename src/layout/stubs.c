@@ -3,9 +3,12 @@
 #include "layout/picture.h"
 
 #define NEAR 4
-#define FAR 56
-/* A producer with this many consumers that are not near, one of them far, feeds them all through stubs. */
-#define HUB_CONSUMERS 3
+#define DISTANT 20
+#define FAR 36
+/* A producer with this many distant consumers, one of them far, feeds all but the near ones through stubs. */
+#define HUB_CONSUMERS 2
+/* On the main path it takes more, so that residual edges stay lines. */
+#define MAIN_HUB_CONSUMERS 6
 /* The other edges get stubs, the longest first, until there are about this many lines beside each box. */
 #define LANES_PER_BOX 10
 #define FREE_LANES 2000
@@ -14,6 +17,7 @@
 typedef struct reach {
     uint32_t depth, height, place; /* The longest paths to it and from it, and its number in order. */
     uint32_t distant, farthest;
+    bool on_main_path;
 } reach;
 
 /* About how many ranks it spans. Paths alone overstate that for a side chain, and order for parallel work.
@@ -21,14 +25,15 @@ typedef struct reach {
 static uint32_t length_of(const reach *boxes, const fxl_edge *edge) {
     uint32_t by_depth = boxes[edge->to].depth - boxes[edge->from].depth;
     uint32_t by_height = boxes[edge->from].height - boxes[edge->to].height;
-if (by_height > by_depth) by_depth = by_height;
-uint32_t by_place = boxes[edge->to].place - boxes[edge->from].place;
+    if (by_height > by_depth) by_depth = by_height;
+    uint32_t by_place = boxes[edge->to].place - boxes[edge->from].place;
     return by_depth < by_place ? by_depth : by_place;
 }
 
 static bool leaves_hub(const reach *boxes, const fxl_edge *edge) {
     const reach *from = &boxes[edge->from];
-    return from->distant >= HUB_CONSUMERS && from->farthest > FAR && boxes[edge->to].place - from->place > NEAR;
+    return from->distant >= (from->on_main_path ? MAIN_HUB_CONSUMERS : HUB_CONSUMERS) &&
+           from->farthest > FAR && boxes[edge->to].place - from->place > NEAR;
 }
 
 static void measure(const fxl_picture *picture, reach *boxes) {
@@ -38,12 +43,15 @@ static void measure(const fxl_picture *picture, reach *boxes) {
         const fxl_edge *edge = &picture->edges.items[i];
         if (boxes[edge->to].depth <= boxes[edge->from].depth)
             boxes[edge->to].depth = boxes[edge->from].depth + 1;
-edge = &picture->edges.items[picture->edges.count - 1 - i];
-if (boxes[edge->from].height <= boxes[edge->to].height) boxes[edge->from].height = boxes[edge->to].height + 1; }
+        edge = &picture->edges.items[picture->edges.count - 1 - i];
+        if (boxes[edge->from].height <= boxes[edge->to].height)
+            boxes[edge->from].height = boxes[edge->to].height + 1;
+    }
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
         uint32_t length = length_of(boxes, edge);
-        boxes[edge->from].distant += length > NEAR;
+        boxes[edge->from].distant += boxes[edge->to].place - boxes[edge->from].place > DISTANT;
+        boxes[edge->from].on_main_path |= edge->on_main_path;
         if (length > boxes[edge->from].farthest) boxes[edge->from].farthest = length;
     }
 }

@@ -1,0 +1,77 @@
+// Layout beside Graphviz, the drawings beside JSON.stringify, and how each command of a view scales.
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { corpus, hasCorpus, seededRandom, withModel } from '../tests/support.js';
+import { countCrossings, dotSource, routesOf, routesOfDot, runDot } from '../tests/view/crossings.js';
+import { shapes } from '../tests/view/graphs.js';
+import { readScene } from '../tests/view/scene.js';
+import { programText } from '../tests/zip.js';
+import { compare, median } from './support.js';
+
+function firstScene(model, options) {
+  const view = model.view(options);
+  const scene = view.call('scene');
+  view.dispose();
+  return scene;
+}
+
+async function besideGraphviz(name, model) {
+  const options = { flat: true, depth: 'all' };
+  const scene = readScene(firstScene(model, options));
+  const source = dotSource(scene, true);
+  const [ours, theirs] = [routesOf(scene), routesOfDot(source)].map(countCrossings);
+  const unstubbed = countCrossings(routesOfDot(dotSource(scene, false)));
+  const verdict = ours <= Math.min(theirs, unstubbed) ? 'met' : 'MISSED';
+  console.log(
+    `${name}, flat: ${ours} crossings; dot: ${unstubbed}, and ${theirs} given our stubs (no more: ${verdict})`,
+  );
+  const startUp = await median(() => runDot('digraph { a }'));
+  const dotTime = (await median(() => runDot(source))) - startUp;
+  const time = await median(() => firstScene(model, options), 21);
+  compare(`${name}, flat layout`, time, 'dot without its start-up', dotTime, { timesFaster: 10 });
+}
+
+async function drawings(path, model) {
+  const json = JSON.parse(programText(readFileSync(path)));
+  const stringify = await median(() => JSON.stringify(json));
+  for (const format of ['dot', 'mermaid', 'svg']) {
+    const time = await median(() => model.export(format, { depth: 'all' }));
+    compare(
+      `llama_126_core_aten to ${format}`,
+      time,
+      'JSON.stringify',
+      stringify,
+      format === 'svg' ? {} : { atMost: 1 },
+    );
+  }
+}
+
+async function timeCommands(model) {
+  const view = model.view({ depth: 'all' });
+  const { item } = view.json('describe', { key: 'v1000' });
+  const group = view.json('describe', { item }).crumbs.at(-1).item;
+  const times = {
+    'first picture': await median(() => firstScene(model, {}), 5),
+    'all open': await median(() => firstScene(model, { depth: 'all' }), 5),
+    toggle: await median(() => view.call('toggle', { item: group }), 5),
+    search: await median(() => view.call('search', { query: '/v1\\d+7$/' }), 5),
+    trace: await median(() => view.call('trace', { item }), 5),
+  };
+  view.dispose();
+  return times;
+}
+
+if (hasCorpus && !spawnSync('dot', ['-V']).error) {
+  for (const name of ['bert_12', 'llama_2', 'shufflenet'])
+    await withModel(corpus(`models/${name}.pt2`), (model) => besideGraphviz(name, model));
+}
+if (hasCorpus) {
+  const path = corpus('models/llama_126_core_aten.pt2');
+  await withModel(path, (model) => drawings(path, model));
+}
+for (const [name, make] of Object.entries(shapes)) {
+  const small = await withModel(make(15000, seededRandom(1)), timeCommands);
+  const large = await withModel(make(150000, seededRandom(1)), timeCommands);
+  for (const what of Object.keys(small))
+    compare(`${name}, ${what}, 150,000 nodes`, large[what], '15,000', small[what], { atMost: 12 });
+}
