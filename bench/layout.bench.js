@@ -25,10 +25,13 @@ async function besideGraphviz(name, model) {
   console.log(
     `${name}, flat: ${ours} crossings; dot: ${unstubbed}, and ${theirs} given our stubs (no more: ${verdict})`,
   );
+  const labelled = await model.export('dot', options);
+  const dotTime = await median(() => runDot(labelled));
   const startUp = await median(() => runDot('digraph { a }'));
-  const dotTime = (await median(() => runDot(source))) - startUp;
   const time = await median(() => firstScene(model, options), 21);
-  compare(`${name}, flat layout`, time, 'dot without its start-up', dotTime, { timesFaster: 10 });
+  compare(`${name}, flat layout`, time, `dot, of which ${startUp.toFixed(0)} ms is start-up`, dotTime, {
+    timesFaster: 10,
+  });
 }
 
 async function drawings(path, model) {

@@ -44,6 +44,8 @@ const flags = {
   direction: { type: 'string', value: 'WAY', help: 'down or right' },
   details: { type: 'boolean', help: 'Draw assertions and size arithmetic too' },
   flat: { type: 'boolean', help: 'Draw no modules around the nodes' },
+  colour: { type: 'string', value: 'BY', help: 'flops, parameters, bytes, activations or operators' },
+  dim: { type: 'string', multiple: true, value: 'NAME=N', help: 'The size of a symbol, for --colour' },
   theme: { type: 'string', value: 'NAME', help: 'light, dark or auto' },
   scale: { type: 'string', value: 'N', help: 'Pixels for each unit of the drawing' },
   'stack-traces': { type: 'boolean', help: 'Publish stack traces, which hold paths and source lines' },

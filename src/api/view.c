@@ -95,7 +95,23 @@ static bool palette(call *with) {
     return true;
 }
 
+static bool find_merged_node(call *with, uint32_t *found) {
+    const fxl_outline *outline = &with->picture->outline;
+    const char *side = fxl_option_text(with->task, "side");
+    int64_t graph = 0, node = 0;
+    FXL_TRY(fxl_option_int(with->task, "graph", 0, INT32_MAX, &graph) &&
+            fxl_option_int(with->task, "node", 0, INT32_MAX, &node));
+    for (uint32_t i = 0; i < outline->node_count; i++) {
+        const fxl_item *item = fxl_item_at(outline, i);
+        fxl_place place =
+            with->view->merge.nodes[item->graph][item->node].sides[!side || strcmp(side, "before") != 0];
+        if (place.graph == graph && place.node == node) *found = i;
+    }
+    return true;
+}
+
 static bool find_node(call *with, uint32_t *item) {
+    if (with->picture->merged) return find_merged_node(with, item);
     const fxl_outline *outline = &with->picture->outline;
     int64_t graph = 0, node = 0;
     FXL_TRY(fxl_option_int(with->task, "graph", 0, outline->program->graphs.count - 1, &graph));
@@ -133,6 +149,32 @@ static bool search(call *with) {
     return true;
 }
 
+/* A group that was added or removed whole is one change. */
+static bool find_changes(call *with, uint32_t group, fxl_indices *found) {
+    const fxl_indices *children = &fxl_item_at(&with->picture->outline, group)->children;
+    for (uint32_t i = 0; i < children->count; i++) {
+        const fxl_item *item = fxl_item_at(&with->picture->outline, children->items[i]);
+        if (fxl_item_is_group(item) && item->mark == FXL_CHANGED)
+            FXL_TRY(find_changes(with, children->items[i], found));
+        else if (item->mark)
+            FXL_TRY(FXL_PUSH(&with->task->scratch, found, children->items[i]));
+    }
+    return true;
+}
+
+static bool changes(call *with) {
+    fxl_indices found = {0};
+    FXL_TRY(fxl_view_name_items(with->view) && find_changes(with, with->picture->outline.node_count, &found));
+    fxl_view_write_links(with->json, with->view, found.items, found.count);
+    return true;
+}
+
+#ifndef FXL_READ_ONLY
+static bool colour(call *with) {
+    return fxl_view_colour(with->task, with->view, fxl_option_text(with->task, "by"));
+}
+#endif
+
 static const struct command {
     const char *name, *options;
     bool (*run)(call *with);
@@ -145,6 +187,10 @@ static const struct command {
     {"highlight", "query", highlight, true},
     {"trace", "item toward", trace, true},
     {"isolate", "item toward", isolate, true},
+#ifndef FXL_READ_ONLY
+    {"colour", "by data dim", colour, true},
+#endif
+    {"changes", "", changes},
     {"palette", "", palette},
     {"describe", "item key graph node side", describe},
     {"search", "query limit", search},

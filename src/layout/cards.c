@@ -224,6 +224,12 @@ static bool alike(const fxl_outline *outline, uint32_t a, uint32_t b) {
            fxl_item_at(outline, a)->mark == fxl_item_at(outline, b)->mark;
 }
 
+static fxl_text last_two_names(fxl_text path) {
+    for (size_t at = path.length, dots = 0; at; at--)
+        if (path.data[at - 1] == '.' && ++dots == 2) return fxl_text_from(path, at);
+    return path;
+}
+
 /* `weight`, of `layers.0.mlp.weight` or of Dynamo's `l_self_modules_mlp_parameters_weight_`. */
 static fxl_text short_weight_name(const fxl_outline *outline, uint32_t weight, const fxl_item *user) {
     fxl_text name = fxl_weight_name(outline, fxl_item_at(outline, weight)), before;
@@ -233,9 +239,7 @@ static fxl_text short_weight_name(const fxl_outline *outline, uint32_t weight, c
     if (fxl_text_split(name, "_parameters_", &before, &name) ||
         fxl_text_split(name, "_buffers_", &before, &name))
         name.length -= fxl_text_ends_with(name, "_");
-    for (size_t at = name.length, dots = 0; at; at--)
-        if (name.data[at - 1] == '.' && ++dots == 2) return fxl_text_from(name, at);
-    return name;
+    return last_two_names(name);
 }
 
 /* Neighbouring weights of one type share a row. */
@@ -286,7 +290,7 @@ static void write_node_card(fxl_picture *picture, uint32_t index, fxl_card *card
     fxl_print_item_title(out, outline, index);
     card->width = add_label(picture, FXL_FONT_CENTRED_TITLE, 0, card->height, MAX_TEXT_WIDTH);
     if (is_operator && !fxl_text_equal(relative_path(outline, item), node_title(outline, item)))
-        fxl_out_text(out, relative_path(outline, item));
+        fxl_out_text(out, last_two_names(relative_path(outline, item)));
     double limit = out->length ? 150 : MAX_CONSTANTS_WIDTH;
     if (is_operator && !out->length && !has_weights) print_constants(out, outline, item);
     float note = add_label(picture, FXL_FONT_RIGHT_NOTE, -INSET, card->height, limit);
@@ -309,6 +313,19 @@ static void write_node_card(fxl_picture *picture, uint32_t index, fxl_card *card
     card->height += 8;
 }
 
+/* The type of the last value that leaves a group. */
+static void print_result(fxl_out *out, const fxl_outline *outline, const fxl_item *group) {
+    for (uint32_t at = group->end; at-- > group->first;) {
+        uint32_t node = outline->order.items[at];
+        FXL_EACH (index, outline->users, node) {
+            const fxl_item *user = fxl_item_at(outline, index);
+            if (user->detail || fxl_item_at(outline, node)->detail || fxl_item_holds(group, user)) continue;
+            fxl_print_item_detail(out, outline, node);
+            return;
+        }
+    }
+}
+
 static void write_group_card(fxl_picture *picture, uint32_t index, bool open, fxl_card *card) {
     const fxl_outline *outline = &picture->outline;
     fxl_out *out = &picture->printed;
@@ -325,7 +342,9 @@ static void write_group_card(fxl_picture *picture, uint32_t index, bool open, fx
         print_detail_or_number(picture, index);
         card->width =
             fmaxf(title + 2 * SIGN_ROOM, add_label(picture, FXL_FONT_CENTRED_NOTE, 0, 35, 280)) + 2 * INSET;
-        card->height = 44;
+        print_result(out, outline, fxl_item_at(outline, index));
+        card->height = out->length ? 56 : 44;
+        widen(card, add_label(picture, FXL_FONT_CENTRED_TYPE, 0, 48, MAX_TEXT_WIDTH) + 2 * INSET);
     }
     fxl_out_chars(out, open ? "\u2212" : "+");
     add_label(picture, FXL_FONT_SIGN, -INSET + 1, open ? 18 : 20, MAX_TEXT_WIDTH);
@@ -352,8 +371,17 @@ static void write_stub_card(fxl_picture *picture, const fxl_box *box, fxl_card *
     card->height = 18;
 }
 
+/* Without this, a value whose edges all start at stubs would look unused. */
+static void add_distant_uses(fxl_picture *picture, uint32_t count, fxl_card *card) {
+    fxl_out_chars(&picture->printed, "feeds ");
+    fxl_out_int(&picture->printed, count);
+    fxl_out_chars(&picture->printed, " further on");
+    card->height += ROW;
+    widen(card, add_label(picture, FXL_FONT_CENTRED_NOTE, 0, card->height - 8, MAX_TEXT_WIDTH) + 3 * INSET);
+}
+
 bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box) {
-    uint64_t key = (uint64_t)box->kind << 32 | (box->more ? FXL_NONE - box->more : box->item);
+    uint64_t key = (uint64_t)box->more << 35 | (uint64_t)box->kind << 32 | box->item;
     uint32_t *known = fxl_map_at(&picture->memory, &picture->card_of, key);
     FXL_TRY(known);
     if (*known == FXL_NONE) {
@@ -365,6 +393,7 @@ bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box) {
             write_group_card(picture, box->item, box->kind == FXL_BOX_OPEN, &card);
         else
             write_node_card(picture, box->item, &card);
+        if (box->kind != FXL_BOX_STUB && box->more) add_distant_uses(picture, box->more, &card);
         card.label_count = picture->labels.count - card.first_label;
         /* Even sizes keep every border on a whole pixel. */
         card.width = 2 * ceilf(card.width / 2);

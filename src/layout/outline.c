@@ -57,7 +57,7 @@ static bool add_nodes(fxl_task *task, fxl_outline *outline, const fxl_outline_op
         for (uint32_t n = 0; n < program->graphs.items[g].nodes.count; n++) {
             fxl_item *item = &outline->items.items[outline->items.count++];
             *item = (fxl_item){.kind = kind_of_node(program, g, n),
-                               .mark = options->marks ? options->marks[g][n] : FXL_MARK_NONE,
+                               .mark = options->marks ? options->marks[g][n] : FXL_UNCHANGED,
                                .parent = FXL_NONE,
                                .first = FXL_NONE,
                                .module = outline->modules.of_node[g][n],
@@ -172,6 +172,20 @@ static uint32_t heft_of(const fxl_outline *outline, uint32_t index) {
     return item->family <= FXL_FAMILY_LINEAR ? 10 : 1;
 }
 
+/* A changed weight shows in its operator. A detail is shown if it changed, unless it came or went with its
+ * source. */
+static void show_change(fxl_outline *outline, uint32_t index) {
+    fxl_item *item = fxl_item_at(outline, index);
+    bool follows = false;
+    FXL_EACH (at, outline->sources, index) {
+        const fxl_item *source = fxl_item_at(outline, at);
+        if (source->kind == FXL_ITEM_WEIGHT && source->mark == FXL_CHANGED && !item->mark)
+            item->mark = FXL_CHANGED;
+        follows |= source->mark == item->mark && item->mark != FXL_CHANGED;
+    }
+    item->detail &= follows || !item->mark;
+}
+
 static void find_details(fxl_outline *outline) {
     for (uint32_t i = 0; i < outline->node_count; i++) {
         fxl_item *item = fxl_item_at(outline, i);
@@ -193,7 +207,7 @@ static void find_details(fxl_outline *outline) {
             }
             item->detail = item->detail ? !needed : !used;
         }
-        item->detail &= item->mark == FXL_MARK_NONE;
+        show_change(outline, i);
         item->operators = item->kind == FXL_ITEM_OPERATOR && !item->detail;
         item->heft = item->detail ? 0 : heft_of(outline, i);
     }
@@ -215,7 +229,7 @@ void fxl_outline_adopt(fxl_outline *outline, uint32_t index) {
         group->detail &= child->detail;
         if (child->family < group->family) group->family = child->family;
         if (child->detail) continue;
-        group->mark = !any || group->mark == child->mark ? child->mark : FXL_MARK_CHANGED;
+        group->mark = !any || group->mark == child->mark ? child->mark : FXL_CHANGED;
         any = true;
     }
 }

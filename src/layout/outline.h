@@ -9,6 +9,7 @@
 #include "ir/modules.h"
 #include "layout/families.h"
 #include "layout/layered.h"
+#include "pass/diff.h"
 
 typedef enum fxl_item_kind {
     FXL_ITEM_OPERATOR,
@@ -22,8 +23,6 @@ typedef enum fxl_item_kind {
     FXL_ITEM_BLOCK,   /* A section that repeats. */
     FXL_ITEM_RUN      /* Identical neighbours. All but the first of them may be a run within it. */
 } fxl_item_kind;
-
-typedef enum fxl_mark { FXL_MARK_NONE, FXL_MARK_ADDED, FXL_MARK_REMOVED, FXL_MARK_CHANGED } fxl_mark;
 
 typedef struct fxl_item {
     uint8_t kind, family, mark;
@@ -40,7 +39,7 @@ typedef struct fxl_item {
 /* A dependency that only the other program of a merged picture has, or lacks. */
 typedef struct fxl_rewiring {
     uint32_t graph, producer, consumer;
-    fxl_mark mark;
+    fxl_change_kind mark;
 } fxl_rewiring;
 
 typedef struct fxl_outline_options {

@@ -59,9 +59,10 @@ static const struct {
     [FXL_STYLE_REMOVED] = {"removed", "Removed", 0xef4444, 20, 100},
     [FXL_STYLE_CHANGED] = {"changed", "Changed", 0xf59e0b, 26, 100},
     [FXL_STYLE_HEAT] = {"heat-1", "", 0xeab308, 12, 60},
-    {"heat-2", "", 0xf5a50b, 28, 85},
-    {"heat-3", "", 0xf97316, 40, 100},
-    {"heat-4", "", 0xe11d48, 48, 100},
+    {"heat-2", "", 0xeab308, 28, 85},
+    {"heat-3", "", 0xf98a16, 36, 100},
+    {"heat-4", "", 0xf25420, 40, 100},
+    {"heat-5", "", 0xe11d48, 46, 100},
 };
 
 static uint32_t blend(uint32_t colour, int percent, uint32_t ground) {

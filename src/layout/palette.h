@@ -5,7 +5,7 @@
 #include "base/out.h"
 #include "layout/families.h"
 
-#define FXL_HEAT_STEPS 4
+#define FXL_HEAT_STEPS 5
 
 /* Each family is a style too. */
 typedef enum fxl_style {

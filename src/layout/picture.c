@@ -68,11 +68,9 @@ static void open_overview(fxl_picture *picture) {
     for (uint32_t i = root + 1; i < outline->items.count; i++) {
         const fxl_item *item = fxl_item_at(outline, i);
         bool is_wrapper = item->kind == FXL_ITEM_MODULE && item->operators > operators - operators / 4;
-        if (is_wrapper) picture->flags[i] |= FXL_FLAG_OPEN_BY_DEPTH;
-        if (!picture->merged) continue;
-        picture->flags[i] &= ~FXL_FLAG_OPEN_BY_DEPTH;
-        if (item->mark == FXL_MARK_CHANGED && !is_follower(outline, i))
-            picture->flags[i] |= FXL_FLAG_OPEN_BY_DEPTH;
+        bool shows_change = item->mark == FXL_CHANGED && !is_follower(outline, i);
+        if (fxl_item_at(outline, root)->mark) picture->flags[i] &= ~FXL_FLAG_OPEN_BY_DEPTH;
+        if (is_wrapper || shows_change) picture->flags[i] |= FXL_FLAG_OPEN_BY_DEPTH;
     }
 }
 
@@ -203,10 +201,8 @@ static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uin
 static fxl_edge_style style_of_flow(const fxl_outline *outline, uint32_t producer, uint32_t consumer) {
     const fxl_item *from = fxl_item_at(outline, producer), *to = fxl_item_at(outline, consumer);
     uint32_t mark = fxl_map_get(&outline->rewired, fxl_flow_key(producer, consumer));
-    if (mark == FXL_MARK_REMOVED || from->mark == FXL_MARK_REMOVED || to->mark == FXL_MARK_REMOVED)
-        return FXL_EDGE_REMOVED;
-    if (mark == FXL_MARK_ADDED || from->mark == FXL_MARK_ADDED || to->mark == FXL_MARK_ADDED)
-        return FXL_EDGE_ADDED;
+    if (mark == FXL_REMOVED || from->mark == FXL_REMOVED || to->mark == FXL_REMOVED) return FXL_EDGE_REMOVED;
+    if (mark == FXL_ADDED || from->mark == FXL_ADDED || to->mark == FXL_ADDED) return FXL_EDGE_ADDED;
     if (from->kind == FXL_ITEM_OUTPUT) return FXL_EDGE_SUBGRAPH;
     return from->detail || to->detail || from->family == FXL_FAMILY_SIZE ? FXL_EDGE_SIZE : FXL_EDGE_TENSOR;
 }

@@ -40,7 +40,8 @@ typedef struct fxl_box {
     double x, y, width, height;
     uint32_t item;
     uint32_t parent; /* FXL_NONE at the top. */
-    uint32_t more;   /* Of a stub: how many other producers it stands for. */
+    uint32_t
+        more; /* How many of its edges start at stubs; of a stub, how many other producers it stands for. */
     uint8_t kind, depth;
     fxl_card card;
 } fxl_box;
@@ -62,7 +63,7 @@ typedef struct fxl_heat {
     const char *title, *unit;
     double *numbers;  /* By item; NaN where there is none. NULL when colouring by family. */
     double low, high; /* Of the boxes that are drawn. */
-    bool logarithmic;
+
 } fxl_heat;
 
 typedef struct fxl_picture {

@@ -88,6 +88,7 @@ bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture) {
         else
             FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, stub));
         edge->start = picture->boxes.count - 1;
+        picture->boxes.items[edge->from].more++;
     }
     return true;
 }

@@ -25,17 +25,14 @@ void fxl_picture_scale_heat(fxl_picture *picture) {
         heat->low = fmin(heat->low, heat->numbers[picture->boxes.items[i].item]);
         heat->high = fmax(heat->high, heat->numbers[picture->boxes.items[i].item]);
     }
-    heat->logarithmic = heat->low > 0 && heat->high / 50 > heat->low;
 }
 
-/* The least number of a step. On a wide range each step is a fixed multiple of the one before. */
+/* The least number of a step. On a wide range each step is twice the one before, and the first takes all the
+ * rest. */
 static double step_start(const fxl_heat *heat, uint32_t step) {
-    if (!heat->logarithmic)
-        return heat->low + (heat->high / FXL_HEAT_STEPS - heat->low / FXL_HEAT_STEPS) * step;
-    _Static_assert(FXL_HEAT_STEPS == 4, "two square roots divide the range");
-    double start = heat->low, factor = sqrt(sqrt(heat->high)) / sqrt(sqrt(heat->low));
-    while (step--) start *= factor;
-    return start;
+    if (step && heat->low > 0 && heat->high / (1 << FXL_HEAT_STEPS) > heat->low)
+        return heat->high / (1 << (FXL_HEAT_STEPS - step));
+    return heat->low + (heat->high / FXL_HEAT_STEPS - heat->low / FXL_HEAT_STEPS) * step;
 }
 
 static uint32_t heat_style(const fxl_heat *heat, double number) {

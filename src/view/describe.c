@@ -8,7 +8,7 @@
 static void write_link_members(fxl_json_writer *json, fxl_view *view, uint32_t index) {
     static const char kinds[][9] = {"operator", "input",   "output", "weight", "module",
                                     "subgraph", "section", "block",  "run"};
-    static const char changes[][8] = {"", "added", "removed", "changed"};
+
     const fxl_outline *outline = &view->picture.outline;
     const fxl_item *item = fxl_item_at(outline, index);
     fxl_out *printed = &view->picture.printed;
@@ -23,7 +23,7 @@ static void write_link_members(fxl_json_writer *json, fxl_view *view, uint32_t i
     fxl_print_item_detail(printed, outline, index);
     fxl_json_printed(fxl_json_key(json, "detail"), printed);
     fxl_json_text(fxl_json_key(json, "path"), fxl_item_module(outline, item)->path);
-    if (item->mark) fxl_json_chars(fxl_json_key(json, "change"), changes[item->mark]);
+    if (item->mark) fxl_json_chars(fxl_json_key(json, "change"), fxl_change_name(item->mark));
 }
 
 void fxl_view_write_links(fxl_json_writer *json, fxl_view *view, const uint32_t *items, uint32_t count) {
@@ -50,15 +50,13 @@ static uint32_t shown_item(const fxl_picture *picture, uint32_t item) {
     return item == FXL_NONE ? FXL_NONE : picture->boxes.items[picture->box_of[item]].item;
 }
 
-static bool write_crumbs(fxl_arena *scratch, fxl_json_writer *json, fxl_view *view, uint32_t item) {
-    const fxl_outline *outline = &view->picture.outline;
-    uint32_t count = 0, inner = item == FXL_NONE ? outline->node_count : fxl_item_at(outline, item)->parent;
-    for (uint32_t at = inner; at != outline->node_count; at = fxl_item_at(outline, at)->parent) count++;
-    uint32_t *crumbs = FXL_NEW(scratch, uint32_t, count);
-    FXL_TRY(crumbs);
-    for (uint32_t i = count; i--; inner = fxl_item_at(outline, inner)->parent) crumbs[i] = inner;
-    fxl_view_write_links(fxl_json_key(json, "crumbs"), view, crumbs, count);
-    return true;
+/* A run within a run is only the rest of it. */
+static bool list_groups(fxl_arena *scratch, const fxl_outline *outline, uint32_t item, fxl_indices *groups) {
+    uint32_t group = item == FXL_NONE ? outline->node_count : fxl_item_at(outline, item)->parent;
+    if (group == outline->node_count) return true;
+    const fxl_item *inner = fxl_item_at(outline, group);
+    bool is_rest = inner->kind == FXL_ITEM_RUN && fxl_item_at(outline, inner->parent)->kind == FXL_ITEM_RUN;
+    return list_groups(scratch, outline, group, groups) && (is_rest || FXL_PUSH(scratch, groups, group));
 }
 
 static bool write_neighbours(fxl_arena *scratch, fxl_json_writer *json, fxl_view *view, uint32_t shown,
@@ -113,6 +111,43 @@ static void write_group(fxl_json_writer *json, const fxl_picture *picture, uint3
     fxl_json_close(json, '}');
 }
 
+static const fxl_merged_node *merged_node(const fxl_view *view, uint32_t index) {
+    const fxl_item *item = fxl_item_at(&view->picture.outline, index);
+    return view->picture.merged && !fxl_item_is_group(item) ? &view->merge.nodes[item->graph][item->node]
+                                                            : NULL;
+}
+
+static void write_differences(fxl_json_writer *json, fxl_view *view, const fxl_differences *differences) {
+    for (uint32_t i = 0; i < differences->count; i++) {
+        fxl_print_difference(&view->picture.printed, &differences->items[i]);
+        fxl_json_printed(json, &view->picture.printed);
+    }
+}
+
+static void write_comparison(fxl_json_writer *json, fxl_view *view, uint32_t index) {
+    const fxl_outline *outline = &view->picture.outline;
+    const fxl_merged_node *node = merged_node(view, index);
+    for (int side = 0; side < 2; side++) {
+        fxl_json_key(json, side == FXL_BEFORE ? "before" : "after");
+        if (!node || node->sides[side].node == FXL_NONE) {
+            fxl_json_null(json);
+            continue;
+        }
+        fxl_json_open(json, '{');
+        write_index(json, "graph", node->sides[side].graph);
+        write_index(json, "node", node->sides[side].node);
+        fxl_json_close(json, '}');
+    }
+    fxl_json_open(fxl_json_key(json, "changes"), '[');
+    if (node) {
+        write_differences(json, view, &node->differences);
+        FXL_EACH (source, outline->sources, index)
+            if (fxl_item_at(outline, source)->kind == FXL_ITEM_WEIGHT)
+                write_differences(json, view, &merged_node(view, source)->differences);
+    }
+    fxl_json_close(json, ']');
+}
+
 bool fxl_view_describe(fxl_task *task, fxl_json_writer *json, fxl_view *view, uint32_t index) {
     fxl_picture *picture = &view->picture;
     FXL_TRY(fxl_picture_gather(picture));
@@ -122,11 +157,14 @@ bool fxl_view_describe(fxl_task *task, fxl_json_writer *json, fxl_view *view, ui
     fxl_json_open(json, '{');
     write_link_members(json, view, index);
     write_index(json, "shown", shown);
-    FXL_TRY(write_crumbs(&task->scratch, json, view, holder));
+    fxl_indices crumbs = {0};
+    FXL_TRY(list_groups(&task->scratch, &picture->outline, holder, &crumbs));
+    fxl_view_write_links(fxl_json_key(json, "crumbs"), view, crumbs.items, crumbs.count);
     FXL_TRY(write_neighbours(&task->scratch, json, view, shown, true) &&
             write_neighbours(&task->scratch, json, view, shown, false));
-    write_index(json, "graph", is_group ? FXL_NONE : item->graph);
-    write_index(json, "node", is_group ? FXL_NONE : item->node);
+    write_index(json, "graph", is_group || picture->merged ? FXL_NONE : item->graph);
+    write_index(json, "node", is_group || picture->merged ? FXL_NONE : item->node);
+    write_comparison(json, view, index);
     if (is_group)
         write_group(fxl_json_key(json, "group"), picture, index);
     else

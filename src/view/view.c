@@ -161,13 +161,22 @@ static bool restore_state(fxl_task *task, fxl_view *view) {
 bool fxl_view_start(fxl_task *task, fxl_view *view, const fxl_model *model, uint32_t default_depth) {
     view->model = fxl_model_retain(model);
     const fxl_program *program = fxl_model_chosen_program(task, model);
-    fxl_outline_options options = {0};
-    FXL_TRY(program && fxl_picture_start(task, &view->picture, program, options, default_depth));
+    FXL_TRY(program);
+    if (task->request.other) {
+        FXL_TRY(fxl_merge_programs(task, model, task->request.other, &view->merge));
+        program = &view->merge.program;
+        default_depth = FXL_DEPTH_AUTO;
+    }
+    FXL_TRY(fxl_picture_start(task, &view->picture, program, view->merge.options, default_depth));
+#ifndef FXL_READ_ONLY
+    FXL_TRY(fxl_view_colour(task, view, fxl_option_text(task, "colour")));
+#endif
     return restore_state(task, view);
 }
 
 void fxl_view_end(fxl_view *view) {
     fxl_picture_free(&view->picture);
     fxl_arena_free(&view->key_pool.arena);
+    fxl_merge_free(&view->merge);
     fxl_model_free(view->model);
 }

@@ -5,17 +5,20 @@
 #include "codec/json_writer.h"
 #include "ir/model.h"
 #include "layout/picture.h"
+#include "view/merge.h"
 
 struct fxl_view {
     fxl_picture picture;
     fxl_model *model;
-    fxl_name *keys; /* By item. NULL until one is needed. */
+    fxl_merge merge; /* Zero unless two models are compared. */
+    double *numbers; /* Room for the picture's heat. */
+    fxl_name *keys;  /* By item. NULL until one is needed. */
     fxl_strings key_pool;
     fxl_indices item_of_key; /* By the key's id. */
 };
 
 /* The options of fxl_view_start, which every drawing takes too. */
-#define FXL_VIEW_OPTIONS "depth module direction details flat toggled isolate"
+#define FXL_VIEW_OPTIONS "depth module direction details flat toggled isolate colour data dim"
 
 /* The view starts zeroed and must not move. The caller ends it, after a failure too. */
 bool fxl_view_start(fxl_task *task, fxl_view *view, const fxl_model *model, uint32_t default_depth);
@@ -37,6 +40,9 @@ bool fxl_view_spread(fxl_arena *scratch, fxl_view *view, const fxl_indices *item
 /* With no items, everything is drawn again. */
 bool fxl_view_isolate(fxl_arena *scratch, fxl_view *view, const fxl_indices *items, int toward);
 void fxl_view_reveal(fxl_view *view, uint32_t item);
+
+/* `by` may be NULL. Reads the options `data` and `dim`. */
+bool fxl_view_colour(fxl_task *task, fxl_view *view, const char *by);
 
 /* The items that match, in program order. */
 bool fxl_view_search(fxl_task *task, const fxl_view *view, fxl_text query, fxl_indices *hits);
