@@ -171,6 +171,7 @@ export class Picture extends EventTarget {
   async colour(options) {
     await this.#change('colour', options);
     this.colouredBy = options.by;
+    this.dispatchEvent(new Event('select'));
   }
 
   /** @param {Address} [address] nothing clears the selection */

@@ -177,6 +177,7 @@ export class Viewer extends EventTarget {
       module: setting('module'),
       ...state,
     };
+    this.dims = [];
     this.setState('loading');
     try {
       await picture.open(loaded.model, { ...options, program: this.program, other: loaded.other?.handle });

@@ -30,6 +30,7 @@ export class Changes {
   }
 
   async #render() {
+    if (this.element.hidden) return this.#label.replaceChildren();
     const links = await this.links;
     const at = links.findIndex(({ item }) => item === this.#viewer.picture.selection?.item);
     if (at >= 0) this.#at = at;

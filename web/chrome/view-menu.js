@@ -103,7 +103,7 @@ function content(viewer) {
       'Direction',
       select(DIRECTIONS, String(state.direction), (direction) => set({ direction })),
     ),
-    !library.compared && colourField(viewer),
+    isWhole && !library.compared && colourField(viewer),
     viewer.isStandalone && field('Theme', select(THEMES, host.getAttribute('theme') ?? 'auto', setTheme)),
     field(
       'Assertions and size arithmetic',

@@ -75,6 +75,7 @@ export async function codeTab(viewer, sheet) {
     while (line in lines && (!isStatement(line) || isSame(line, current))) line += step;
     goTo(line);
   };
+  sheet.classList.add('wide');
   const copy = button('Copy', () => viewer.attempt(navigator.clipboard.writeText(text)));
   fill(
     sheet,

@@ -1,6 +1,7 @@
 // The file as a whole.
+import { auditSections } from '#edition';
 import { fill, h } from '../dom.js';
-import { capitalized, formatBytes, formatCount } from '../format.js';
+import { formatBytes, formatCount } from '../format.js';
 import { code, facts, section, stack } from './parts.js';
 
 /** @type {import('./side-panel.js').Tab} */
@@ -17,7 +18,7 @@ export async function modelTab(viewer, sheet) {
     section(
       'File',
       facts([
-        ['Format', capitalized(description)],
+        ['Format', description],
         ['Producer', producer],
         ['Size', formatBytes(bytes)],
         ['Schema', graph.schema_version],
@@ -29,6 +30,7 @@ export async function modelTab(viewer, sheet) {
         ),
       ]),
     ),
+    auditSections(viewer),
     section(
       'Operators',
       stack(Object.entries(graph.operators), ([target, count]) => row(target, formatCount(count))),

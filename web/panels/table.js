@@ -16,7 +16,7 @@ const naturally = new Intl.Collator('en', { numeric: true });
 
 /** @template T */
 export class Table {
-  element = h('div');
+  element = h('div', { class: 'table' });
   /** @type {T[]} */
   #rows = [];
   /** @type {Column<T> | undefined} */
