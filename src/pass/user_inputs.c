@@ -1,12 +1,7 @@
 /* The paths by which guards name a program's inputs, from the pytree spec of its call. */
 #include "codec/json.h"
 #include "pass/guards.h"
-
-typedef struct tree {
-    fxl_name type; /* NULL for a leaf. */
-    fxl_name context;
-    FXL_VEC(struct tree) children;
-} tree;
+#include "read/pytree_spec.h"
 
 typedef struct walker {
     fxl_task *task;
@@ -15,57 +10,19 @@ typedef struct walker {
     fxl_names paths; /* Of the leaves; NULL for one that cannot be named. */
 } walker;
 
-static fxl_arena *scratch_of(fxl_json value) { return &value.reader->task->scratch; }
-
-static bool read_tree(tree *node, fxl_json value);
-
-static bool read_children(tree *node, fxl_json value) {
-    fxl_json_items items;
-    FXL_TRY(fxl_json_enter(value, FXL_JSON_ARRAY, &items));
-    while (fxl_json_next(&items)) {
-        tree child = {0};
-        FXL_TRY(read_tree(&child, items.value) && FXL_PUSH(scratch_of(value), &node->children, child));
-    }
-    return !items.failed;
-}
-
-static bool read_tree(tree *node, fxl_json value) {
-    fxl_json_items members;
-    FXL_TRY(fxl_json_enter(value, FXL_JSON_OBJECT, &members));
-    while (fxl_json_next(&members)) {
-        bool is_string = fxl_json_peek(members.value) == FXL_JSON_STRING;
-        FXL_TRY(fxl_text_is(members.key, "children_spec") ? read_children(node, members.value)
-                : is_string && fxl_text_is(members.key, "type")
-                    ? fxl_json_get_string(members.value, &node->type)
-                : is_string && fxl_text_is(members.key, "context")
-                    ? fxl_json_get_string(members.value, &node->context)
-                    : fxl_json_copy(members.value, NULL));
-    }
-    return !members.failed;
-}
-
-/* A version number comes first. */
-static bool read_spec(void *root, fxl_json value) {
-    fxl_json_items items;
-    FXL_TRY(fxl_json_enter(value, FXL_JSON_ARRAY, &items));
-    while (fxl_json_next(&items))
-        FXL_TRY(items.count == 2 ? read_tree(root, items.value) : fxl_json_copy(items.value, NULL));
-    return !items.failed;
-}
-
 static bool read_keys(void *context, fxl_json value) {
     fxl_names *keys = context;
     fxl_json_items items;
     FXL_TRY(fxl_json_enter(value, FXL_JSON_ARRAY, &items));
     while (fxl_json_next(&items)) {
         fxl_name key;
-        FXL_TRY(fxl_json_get_string(items.value, &key) && FXL_PUSH(scratch_of(value), keys, key));
+        FXL_TRY(fxl_json_get_string(items.value, &key) && FXL_PUSH(&value.reader->task->scratch, keys, key));
     }
     return !items.failed;
 }
 
 /* Gives no keys unless the node is a dict whose keys are all strings. */
-static bool keys_of(walker *walk, const tree *node, fxl_names *keys) {
+static bool keys_of(walker *walk, const fxl_pytree *node, fxl_names *keys) {
     *keys = (fxl_names){0};
     if (!fxl_text_among(fxl_name_text(node->type), "builtins.dict collections.OrderedDict")) return true;
     bool read =
@@ -82,7 +39,7 @@ static bool append_key(walker *walk, fxl_name key) {
     return true;
 }
 
-static bool walk_tree(walker *walk, const tree *node, bool named) {
+static bool walk_tree(walker *walk, const fxl_pytree *node, bool named) {
     fxl_names keys;
     if (!node->type) {
         fxl_name path = named ? fxl_intern(walk->model->strings, fxl_out_contents(&walk->path)) : NULL;
@@ -99,7 +56,8 @@ static bool walk_tree(walker *walk, const tree *node, bool named) {
     return true;
 }
 
-static bool name_arguments(walker *walk, const tree *positional, const tree *keywords, fxl_names *names) {
+static bool name_arguments(walker *walk, const fxl_pytree *positional, const fxl_pytree *keywords,
+                           fxl_names *names) {
     fxl_names keys;
     FXL_TRY(keys_of(walk, keywords, &keys));
     for (uint32_t i = 0; i < positional->children.count + keys.count; i++) {
@@ -113,16 +71,15 @@ static bool name_arguments(walker *walk, const tree *positional, const tree *key
 }
 
 static bool walk_call(walker *walk, const fxl_call_signature *signature, fxl_names *names) {
-    tree call = {0};
-    if (!fxl_json_read(walk->task, walk->model->strings, fxl_name_text(signature->in_spec), read_spec,
-                       &call)) {
+    fxl_pytree call = {0};
+    if (!fxl_read_pytree(walk->task, walk->model->strings, signature->in_spec, &call)) {
         return fxl_recover(walk->task);
     }
     if (call.children.count != 2 || !fxl_name_is(call.children.items[0].type, "builtins.tuple") ||
         !fxl_name_is(call.children.items[1].type, "builtins.dict")) {
         return true;
     }
-    const tree *positional = &call.children.items[0], *keywords = &call.children.items[1];
+    const fxl_pytree *positional = &call.children.items[0], *keywords = &call.children.items[1];
     if (signature->forward_arg_names) *names = *signature->forward_arg_names;
     if (!names->count) FXL_TRY(name_arguments(walk, positional, keywords, names));
     uint32_t count = positional->children.count;
