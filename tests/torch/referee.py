@@ -16,7 +16,9 @@ import warnings
 import zipfile
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils import _pytree
+from torch.utils.flop_counter import FlopCounterMode
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(pathlib.Path(__file__).parent.parent / "fixtures/export"))
@@ -83,6 +85,19 @@ def gives_outputs(path, name, facts):
     program = load(path, name)
     got = run(program, program.example_inputs or build(name))
     return (len(got) == len(expected) and all(map(oracle.agree, got, expected))) or got
+
+
+@question
+def costs(path, name):
+    """FLOPs by operator as PyTorch counts them, and parameters with tied ones once."""
+    program = load(path, name)
+    args, kwargs = copy.deepcopy(program.example_inputs or build(name))
+    inputs = program._graph_module_flat_inputs(args, kwargs)
+    # The counter knows no fused attention on the CPU.
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+        program.graph_module(*inputs)
+    views = {(p.data_ptr(), p.shape, p.stride()): p.numel() for p in program.parameters()}
+    return {"flops": counter.get_total_flops(), "parameters": sum(views.values())}
 
 
 @question

@@ -156,7 +156,7 @@ static bool compare_outputs(comparer *c) {
         counts[s] = c->w[s].outputs.starts[c->nodes[s] + 1] - c->w[s].outputs.starts[c->nodes[s]];
     unsigned differences = compare_each_type(c, &c->w[0].outputs, &c->w[1].outputs);
     /* FX text may give a name to a result that there is not. */
-    bool is_stated = c->w[0].program->module_calls.count && c->w[1].program->module_calls.count;
+    bool is_stated = !c->w[0].was_fx && !c->w[1].was_fx;
     bool other_count = counts[0] != counts[1] && (is_stated || (counts[0] && counts[1]));
     if (!differences && !other_count) return true;
     unsigned explained = c->inherited | (c->inherited ? FXL_OTHER_METADATA : 0);

@@ -86,7 +86,8 @@ static bool prepare_side(fxl_task *task, const fxl_model *model, const fxl_progr
     FXL_TRY((side->graphs = FXL_NEW(arena, fxl_diff_graph, count)) &&
             (*wirings = FXL_NEW(arena, fxl_wiring, count)));
     for (uint32_t i = 0; i < count; i++) {
-        (*wirings)[i] = (fxl_wiring){program, &program->graphs.items[i], &side->graphs[i]};
+        (*wirings)[i] =
+            (fxl_wiring){program, &program->graphs.items[i], &side->graphs[i], given->form == FXL_FORM_FX};
         FXL_TRY(wire(arena, &(*wirings)[i]));
         FXL_TRY(
             find_origins(arena, &given->graphs.items[i], &program->graphs.items[i], side->graphs[i].origins));

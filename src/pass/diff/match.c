@@ -29,13 +29,18 @@ static const rule sure_rules[] = {
     {EXACT, ALL, ALL}, {EXACT, WEIGHTS, 0}, {EXACT, 1, 1}, {EXACT, ALL, 0}, {EXACT, 1, 0},
 };
 static const rule bolder_rules[] = {
-    {CALL, ALL, ALL}, {TARGET, ALL, ALL}, {MOVED_CALL, ALL, ALL}, {TARGET, WEIGHTS, 0}, {TARGET, 1, 1},
-    {EXACT, 0, ALL}, {EXACT, 0, 1}, {EXACT, 0, MAJORITY}, {EXACT, ALL, ALL, TWINS}, {MOVED_CALL, 1, 1},
-    {CALL, ALL, 0}, {CALL, 1, 0}, {CALL, 0, ALL}, {CALL, 0, 1},
-    {EXACT, NEAREST, NEAREST}, {TARGET, ALL, 0}, {TARGET, 1, 0}, {TARGET, 0, ALL}, {TARGET, 0, 1}, {TARGET, 0, MAJORITY},
-    {EXACT, NEAREST, 0}, {EXACT, 0, NEAREST}, {TARGET, NEAREST, NEAREST}, {EXACT, 1, 0, ADRIFT}, {EXACT, 0, 1, ADRIFT},
-    {MOVED_CALL, ALL, 0}, {MOVED_CALL, 0, ALL}, {TYPE, ALL, ALL}, {TYPE, 1, 1}, {ANYTHING, 1, 1},
-    {TYPE, NEAREST, NEAREST}, {TYPE, 0, 1}, {TYPE, 1, 0},
+    /* The same operator in the same module. */
+    {CALL, ALL, ALL}, {TARGET, ALL, ALL}, {TARGET, WEIGHTS, 0}, {TARGET, 1, 1},
+    {EXACT, 0, ALL}, {EXACT, 0, 1}, {EXACT, 0, MAJORITY}, {EXACT, ALL, ALL, TWINS},
+    {CALL, ALL, 0}, {CALL, 1, 0}, {CALL, 0, ALL}, {CALL, 0, 1}, {EXACT, NEAREST, NEAREST},
+    {TARGET, ALL, 0}, {TARGET, 1, 0}, {TARGET, 0, ALL}, {TARGET, 0, 1}, {TARGET, 0, MAJORITY},
+    {EXACT, NEAREST, 0}, {EXACT, 0, NEAREST}, {TARGET, NEAREST, NEAREST},
+    {EXACT, 1, 0, ADRIFT}, {EXACT, 0, 1, ADRIFT},
+    /* In another module. */
+    {MOVED_CALL, ALL, ALL}, {MOVED_CALL, 1, 1}, {MOVED_CALL, ALL, 0}, {MOVED_CALL, 0, ALL},
+    /* Another operator in the same place. */
+    {TYPE, ALL, ALL}, {TYPE, 1, 1}, {ANYTHING, 1, 1}, {TYPE, NEAREST, NEAREST}, {TYPE, 0, 1}, {TYPE, 1, 0},
+    /* Any of several. */
     {TARGET, ALL, ALL, TWINS}, {CALL, 1, 0, TWINS}, {CALL, 0, 1, TWINS},
 };
 /* clang-format on */
@@ -216,13 +221,6 @@ static void apply_rules(matcher *m) {
     }
 }
 
-static bool has_weights(const fxl_wiring *w) {
-    for (uint32_t i = 0; w->specs && i < w->program->input_specs.count; i++) {
-        if (fxl_spec_is_weight(&w->program->input_specs.items[i])) return true;
-    }
-    return false;
-}
-
 static uint32_t count_inputs(const fxl_graph *graph) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < graph->nodes.count; i++) count += graph->nodes.items[i].op == FXL_OP_PLACEHOLDER;
@@ -232,9 +230,7 @@ static uint32_t count_inputs(const fxl_graph *graph) {
 /* Lifted inputs go by their state-dict names, and the others by their order. An FX graph does not tell them
  * apart. Tracing numbers the constants that it lifts, so those names mean nothing. */
 static bool match_inputs(matcher *m, const fxl_wiring w[2]) {
-    bool by_order = has_weights(&w[0]) != has_weights(&w[1]) &&
-                    count_inputs(w[0].graph) == count_inputs(w[1].graph) &&
-                    (w[0].program->module_calls.count == 0 || w[1].program->module_calls.count == 0);
+    bool by_order = w[0].was_fx != w[1].was_fx && count_inputs(w[0].graph) == count_inputs(w[1].graph);
     fxl_map roles = {0}, seen[2] = {{0}, {0}};
     for (int s = 0; s < 2; s++) {
         for (uint32_t i = 0, position = 0; i < w[s].graph->nodes.count; i++) {

@@ -9,6 +9,7 @@ typedef struct fxl_wiring {
     const fxl_program *program;
     const fxl_graph *graph;
     fxl_diff_graph *result;
+    bool was_fx;
     const fxl_spec **specs; /* For each placeholder of a root; otherwise NULL. */
     fxl_lists uses;         /* Of values. An edge is an index into its items. */
     fxl_lists outputs;      /* The values that each node defines. */
