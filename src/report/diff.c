@@ -121,8 +121,8 @@ static bool write_section(differ *d, const comparison *c, const char *what) {
         if (strcmp(what, found->weight->role >= FXL_SPEC_TENSOR_CONSTANT ? "constants" : "weights") == 0)
             write_data(d, c, found);
     }
-    if (strcmp(what, "programs") == 0 && !(c->programs[0] && c->programs[1])) {
-        int s = c->programs[1] != NULL;
+    for (int s = 0; strcmp(what, "programs") == 0 && s < 2; s++) {
+        if (!c->programs[s] || c->programs[!s]) continue;
         fxl_difference difference = {what, fxl_name_text(c->programs[s]->name)};
         difference.sides[s] = FXL_TEXT("program");
         open_entry(d, NULL);
