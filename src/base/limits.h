@@ -15,6 +15,9 @@
 /* Containers within containers: JSON, argument trees, brackets in Python text. */
 #define FXL_MAX_NESTING 400u
 
+/* Dimensions of a tensor. Most of PyTorch's operators stop at 64. */
+#define FXL_MAX_RANK 128u
+
 /* Subgraphs within subgraphs. */
 #define FXL_MAX_GRAPH_DEPTH 48u
 

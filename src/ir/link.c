@@ -23,6 +23,12 @@ static fxl_value *value_of(linker *link, const fxl_arg *arg) {
     return NULL;
 }
 
+static bool has_usable_rank(const fxl_value *value) {
+    for (uint32_t i = 0; value->kind == FXL_VALUE_SEQUENCE && i < value->element_count; i++)
+        FXL_TRY(has_usable_rank(&value->elements[i]));
+    return value->kind != FXL_VALUE_TENSOR || value->tensor->sizes.count <= FXL_MAX_RANK;
+}
+
 static bool define(void *context, fxl_arg *arg) {
     linker *link = context;
     fxl_value *value;
@@ -34,6 +40,9 @@ static bool define(void *context, fxl_arg *arg) {
         link->program->schema_major > 0) {
         return UNSOUND(link, "'%.*s' is missing from the graph's tables of values", FXL_QUOTE(name));
     }
+    if (!has_usable_rank(value))
+        return fxl_fail(link->task, FXL_TOO_LARGE, "a tensor has more dimensions than the limit of %u",
+                        FXL_MAX_RANK);
     value->producer = link->node;
     return true;
 }

@@ -51,12 +51,22 @@ static fxl_weight new_weight(const indexer *in, fxl_name name) {
                         .spec = FXL_NONE};
 }
 
+/* Such a tensor fails to be measured only if a number is negative or overflows. */
+static bool is_concrete(const fxl_tensor_meta *tensor) {
+    const fxl_dtype_info *dtype = tensor ? fxl_dtype_describe(tensor->dtype) : NULL;
+    FXL_TRY(dtype && dtype->bytes && tensor->strides.count == tensor->sizes.count);
+    for (uint32_t i = 0; i < tensor->sizes.count; i++)
+        FXL_TRY(fxl_sym_is_int(&tensor->sizes.items[i]) && fxl_sym_is_int(&tensor->strides.items[i]));
+    return fxl_sym_is_int(&tensor->storage_offset);
+}
+
 /* Whoever makes a weight says what its data would be if it fitted its storage. */
 static bool add(indexer *in, fxl_weight weight) {
     uint64_t extent = 1;
     uint32_t *index;
     bool measured = weight.tensor && fxl_tensor_extent(weight.tensor, &extent);
-    if (weight.data == FXL_DATA_WHOLE && !measured) weight.data = FXL_DATA_OPAQUE;
+    if (weight.data == FXL_DATA_WHOLE && !measured)
+        weight.data = is_concrete(weight.tensor) ? FXL_DATA_TRUNCATED : FXL_DATA_OPAQUE;
     if (weight.data == FXL_DATA_WHOLE && extent > (weight.storage ? weight.storage->size : 0))
         weight.data = FXL_DATA_TRUNCATED;
     if (weight.data == FXL_DATA_ABSENT && measured && extent == 0) weight.data = FXL_DATA_WHOLE;

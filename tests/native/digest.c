@@ -1,5 +1,6 @@
 /* digest FILE: puts a file through every operation, and prints a line of JSON for each: what it was, and the
- * size and checksum of its output, or a report itself, or null for an error. */
+ * size and checksum of its output, or a report itself, or null for an error, whose message goes to standard
+ * error. */
 #include "exercise.h"
 
 typedef struct {
@@ -37,6 +38,7 @@ static void print_output(const operation *op, const fxl_model *model) {
     report.size = 0;
     fxl_sink sink = op->kind == REPORT ? (fxl_sink){&report, capture_write} : (fxl_sink){&sum, digest_write};
     if (perform(op, model, model, &sink, &error) != FXL_OK) {
+        fprintf(stderr, "%s: %s\n", op->name, error.message);
         printf("null}\n");
     } else if (op->kind == REPORT) {
         printf("%.*s}\n", (int)report.size, (const char *)report.bytes);
@@ -51,7 +53,7 @@ int main(int argc, char **argv) {
     fxl_source source = {file, (uint64_t)ftell(file), read_file};
     fxl_model *model;
     fxl_error error;
-    fxl_load(&source, &model, &error);
+    if (fxl_load(&source, &model, &error) != FXL_OK) fprintf(stderr, "load: %s\n", error.message);
     for (size_t i = 0; model && i < OPERATION_COUNT; i++) {
         print_operation(&operations[i]);
         print_output(&operations[i], model);
