@@ -186,6 +186,11 @@ static bool thread_edge(arrangement *state, const fxl_edge *edge) {
     return descend(state, edge, outer, edge->to, &at);
 }
 
+/* Links that come first are drawn on the left, so an operator's first subgraph lies opposite its others. */
+static bool is_first_branch(const fxl_picture *picture, const fxl_edge *edge) {
+    return edge->style == FXL_EDGE_SUBGRAPH && (edge == picture->edges.items || edge[-1].to != edge->to);
+}
+
 /* Until the edges are routed, their ranges of points are ranges of hops. */
 static bool thread_edges(arrangement *state) {
     fxl_picture *picture = state->picture;
@@ -194,8 +199,9 @@ static bool thread_edges(arrangement *state) {
     FXL_TRY(fxl_lists_by_key(&state->arena, &picture->edges.items->start, sizeof(fxl_edge),
                              picture->edges.count, picture->boxes.count, &by_start));
     const fxl_edge *previous = NULL;
-    for (uint32_t i = 0; i < picture->edges.count; i++) {
-        fxl_edge *edge = &picture->edges.items[by_start.items[i]];
+    for (uint32_t i = 0, count = picture->edges.count; i < 2 * count; i++) {
+        fxl_edge *edge = &picture->edges.items[by_start.items[i < count ? i : i - count]];
+        if (is_first_branch(picture, edge) != (i < count)) continue;
         bool shares_stub = previous && previous->start == edge->start && previous->to == edge->to;
         edge->first_point = shares_stub ? previous->first_point : state->hops.count;
         if (!shares_stub) FXL_TRY(thread_edge(state, edge));

@@ -291,6 +291,11 @@ static void write_node_card(fxl_picture *picture, uint32_t index, fxl_card *card
     card->width = add_label(picture, FXL_FONT_CENTRED_TITLE, 0, card->height, MAX_TEXT_WIDTH);
     if (is_operator && !fxl_text_equal(relative_path(outline, item), node_title(outline, item)))
         fxl_out_text(out, last_two_names(relative_path(outline, item)));
+    if (out->length && fxl_is_digit(*out->data) && !fxl_text_contains(fxl_out_contents(out), ".")) {
+        out->length = 0;
+        fxl_out_chars(out, "module ");
+        fxl_out_text(out, relative_path(outline, item));
+    }
     double limit = out->length ? 150 : MAX_CONSTANTS_WIDTH;
     if (is_operator && !out->length && !has_weights) print_constants(out, outline, item);
     float note = add_label(picture, FXL_FONT_RIGHT_NOTE, -INSET, card->height, limit);

@@ -9,7 +9,7 @@ typedef struct family_rule {
 static const family_rule operator_rules[] = {
     {FXL_FAMILY_ASSERTION, "check check_is_size", "assert constrain_range"},
     {FXL_FAMILY_SIZE, "size dim numel stride", "sym_"},
-    {FXL_FAMILY_COLLECTIVE, "send recv broadcast barrier wait_tensor",
+    {FXL_FAMILY_COLLECTIVE, "send recv barrier wait_tensor",
      "all_reduce allreduce all_gather allgather reduce_scatter all_to_all alltoall"},
     {FXL_FAMILY_ATTENTION, "", "attention attn"},
     {FXL_FAMILY_RECURRENT, "gru", "lstm rnn gru_"},
@@ -21,7 +21,7 @@ static const family_rule operator_rules[] = {
      "t T to type type_as float half long int bool clone copy to_copy detach alias contiguous cat concat "
      "concatenate stack chunk unbind narrow select slice getitem getattr flip roll tile movedim swapaxes unfold "
      "as_strided pixel_shuffle channel_shuffle convert_element_type diagonal",
-     "view reshape permute transpose squeeze expand flatten split repeat pad slice_ select_ broadcast_"},
+     "view reshape permute transpose squeeze expand flatten split repeat pad slice_ select_ broadcast"},
     {FXL_FAMILY_CONVOLUTION, "conv_transpose1d conv_transpose2d conv_transpose3d", "conv"},
     {FXL_FAMILY_EMBEDDING, "", "embedding"},
     {FXL_FAMILY_REDUCTION,

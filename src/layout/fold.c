@@ -47,8 +47,8 @@ static const fxl_item *shown_at(const folding *state, uint32_t index) {
     return fxl_item_at(state->outline, state->from[state->shown.items[index]]);
 }
 
-/* Starts a rewrite of the group's children, and gives how many of them are shown. The output node stays last.
- */
+/* Starts a rewrite of the group's children, and gives how many of them are shown. A few leading
+ * inputs stay first, and the output node last. */
 static bool begin_rewrite(folding *state, uint32_t *count) {
     const fxl_indices *children = &fxl_item_at(state->outline, state->group)->children;
     state->from = children->items;
@@ -56,7 +56,11 @@ static bool begin_rewrite(folding *state, uint32_t *count) {
     state->to = (fxl_indices){0};
     uint32_t end = children->count -
                    (fxl_item_at(state->outline, state->from[children->count - 1])->kind == FXL_ITEM_OUTPUT);
-    for (uint32_t i = 0; i < end; i++)
+    uint32_t inputs = 0;
+    while (inputs < end && inputs < SHORT_LIST &&
+           fxl_item_at(state->outline, state->from[inputs])->kind == FXL_ITEM_INPUT)
+        inputs++;
+    for (uint32_t i = inputs < SHORT_LIST ? inputs : 0; i < end; i++)
         if (!fxl_item_at(state->outline, state->from[i])->detail)
             FXL_TRY(FXL_PUSH(state->scratch, &state->shown, i));
     *count = state->shown.count;
@@ -90,10 +94,13 @@ static bool end_rewrite(folding *state) {
     return true;
 }
 
-static bool feeds(const fxl_outline *outline, const fxl_item *before, const fxl_item *after) {
+/* Whether `after` reads a node that lies from `first` up to `end` in the order. */
+static bool reads(const fxl_outline *outline, const fxl_item *after, uint32_t first, uint32_t end) {
     for (uint32_t at = after->first; at < after->end; at++)
-        FXL_EACH (source, outline->sources, outline->order.items[at])
-            if (fxl_item_holds(before, fxl_item_at(outline, source))) return true;
+        FXL_EACH (source, outline->sources, outline->order.items[at]) {
+            const fxl_item *from = fxl_item_at(outline, source);
+            if (from->first >= first && from->first < end && !from->detail) return true;
+        }
     return false;
 }
 
@@ -121,6 +128,7 @@ static bool fold_followers(fxl_outline *outline, uint32_t run) {
     return true;
 }
 
+/* Of the members before it, each may read only the last: a stack would hide any other wiring. */
 static bool fold_runs(folding *state) {
     uint32_t count;
     FXL_TRY(begin_rewrite(state, &count));
@@ -128,13 +136,16 @@ static bool fold_runs(folding *state) {
         const fxl_item *first = shown_at(state, start);
         if (first->kind == FXL_ITEM_RUN || first->kind == FXL_ITEM_SUBGRAPH) continue;
         if (!fxl_item_is_group(first) && count <= LONG_LIST) continue;
-        while (end < count && fxl_twins_identical(&state->twins, state->from[state->shown.items[end - 1]],
-                                                  state->from[state->shown.items[end]]))
+        while (end < count &&
+               fxl_twins_identical(&state->twins, state->from[state->shown.items[end - 1]],
+                                   state->from[state->shown.items[end]]) &&
+               !reads(state->outline, shown_at(state, end), first->first, shown_at(state, end - 1)->first))
             end++;
-        uint32_t least = !fxl_item_is_group(first) ? SHORT_LIST
-                         : end - start > 1 && feeds(state->outline, first, shown_at(state, start + 1))
-                             ? 2
-                             : MIN_PARALLEL_RUN;
+        uint32_t least =
+            !fxl_item_is_group(first) ? SHORT_LIST
+            : end - start > 1 && reads(state->outline, shown_at(state, start + 1), first->first, first->end)
+                ? 2
+                : MIN_PARALLEL_RUN;
         if (end - start < least) continue;
         FXL_TRY(wrap(state, FXL_ITEM_RUN, start, end));
         state->outline->has_runs = true;
@@ -171,7 +182,7 @@ static bool find_repeat(folding *state, const uint64_t *looks, uint32_t start, u
     }
     for (int tried = 0; tried < PERIODS_TRIED; tried++) {
         uint32_t period = 0;
-        for (uint32_t p = 2; p <= (end - start) / 2; p++)
+        for (uint32_t p = WINDOW; p <= (end - start) / 2; p++)
             if (votes[p] > votes[period]) period = p;
         if (!period) break;
         votes[period] = 0;
@@ -234,7 +245,7 @@ static bool gather_clutter(folding *state) {
 }
 
 static bool cut_sections(folding *state) {
-    for (uint32_t limit = 2 * LONG_LIST, count;; limit = 2 * SHORT_LIST) {
+    for (uint32_t limit = LONG_LIST, count;; limit = 2 * SHORT_LIST) {
         FXL_TRY(begin_rewrite(state, &count));
         if (count <= limit) return true;
         uint32_t size = count / SHORT_LIST * 2;

@@ -10,7 +10,7 @@
 /* How many pairs of strands may be compared: for any stretch, and more for each strand in it. */
 #define FREE_COMPARISONS 20000u
 #define COMPARISONS_PER_STRAND 100u
-#define MAX_STARTS 8u
+#define MAX_STARTS 24u
 #define MAX_ROUNDS 4u
 /* Two slots are compared by their rungs, in pairs. */
 #define MAX_RUNG_PAIRS 400u
@@ -109,11 +109,14 @@ static bool form_strands(ordering *state) {
     return true;
 }
 
+/* Sifting lives on ties, so until its last round it counts all crossings alike. In a total each crossing is
+ * met from both its ends, so one between the ports of a frame, which is met once, counts double. */
+typedef enum weighing { ALIKE, BY_COST, FOR_TOTAL } weighing;
+
 /* Adds the cost of crossings at one end of the ranks that two strands share: to `costs[0]` with `a` just
- * before `b`, and to `costs[1]` with it just after. In a total a crossing is met from both ends, so one
- * between the ports of a frame counts double. Sifting counts all crossings alike, since it lives on ties. */
+ * before `b`, and to `costs[1]` with it just after. */
 static void weigh_end(const strand *strands, const strand *a, const strand *b, int side, uint32_t costs[2],
-                      bool for_total) {
+                      weighing how) {
     bool a_goes_on = side ? a->ends[1] > b->ends[1] : a->ends[0] < b->ends[0];
     bool b_goes_on = !a_goes_on && a->ends[side] != b->ends[side];
     const tie *from_a = a_goes_on ? &a->own : a->ties[side], *from_b = b_goes_on ? &b->own : b->ties[side];
@@ -121,11 +124,11 @@ static void weigh_end(const strand *strands, const strand *a, const strand *b, i
     if ((uint64_t)a_count * b_count > MAX_RUNG_PAIRS) return;
     for (const tie *left = from_a; left < from_a + a_count; left++) {
         for (const tie *right = from_b; right < from_b + b_count; right++) {
-            uint32_t cost = for_total ? left->cost * right->cost : 1;
+            uint32_t cost = how == ALIKE ? 1 : left->cost * right->cost;
             if (left->strand != right->strand)
                 costs[strands[left->strand].key < strands[right->strand].key] += cost;
             else if (left->offset != right->offset)
-                costs[left->offset < right->offset] += cost << for_total;
+                costs[left->offset < right->offset] += cost << (how == FOR_TOTAL);
         }
     }
 }
@@ -146,7 +149,7 @@ static uint32_t list_rivals(ordering *state, uint32_t index) {
 
 /* Of equally good places it takes the first or the last, by turns, which lets a crossing wander to where it
  * can be undone. */
-static bool sift(ordering *state, uint32_t index, bool takes_last, int64_t *gain) {
+static bool sift(ordering *state, uint32_t index, bool takes_last, weighing how, int64_t *gain) {
     strand *own = &state->strands[index];
     uint32_t count = list_rivals(state, index), best_place = 0;
     if (!count) return true;
@@ -158,7 +161,7 @@ static bool sift(ordering *state, uint32_t index, bool takes_last, int64_t *gain
         uint32_t costs[2] = {0};
         own->key = rivals[i].key;
         for (int side = 0; side < 2; side++)
-            weigh_end(state->strands, own, &state->strands[rivals[i].index], side, costs, false);
+            weigh_end(state->strands, own, &state->strands[rivals[i].index], side, costs, how);
         cost += (int64_t)costs[1] - costs[0];
         if (rivals[i].key < old_key) current = cost;
         if (cost > best || (cost == best && !takes_last)) continue;
@@ -180,7 +183,7 @@ static uint64_t total_cost(ordering *state) {
         for (uint32_t other = index + 1; other < state->rank_starts[own->ends[1] + 1]; other++) {
             uint32_t costs[2] = {0};
             for (int side = 0; side < 2; side++)
-                weigh_end(state->strands, own, &state->strands[other], side, costs, true);
+                weigh_end(state->strands, own, &state->strands[other], side, costs, FOR_TOTAL);
             total += costs[own->key > state->strands[other].key];
         }
     }
@@ -222,13 +225,15 @@ static bool order_stretch(ordering *state, uint32_t strand_count) {
     for (uint32_t start = 0; !start || (start < MAX_STARTS && fewest && budget >= 2 * pairs); start++) {
         start_order(state, start, strand_count);
         uint64_t cost = budget >= pairs ? total_cost(state) : 0;
-        for (uint32_t round = 0; round < MAX_ROUNDS && cost && budget >= pairs; round++) {
+        weighing how = start % 3 == 2 ? BY_COST : ALIKE;
+        for (uint32_t round = 0; cost && budget >= pairs; round++) {
             int64_t gain = 0;
             budget -= pairs;
             for (uint32_t step = 0; step < state->end - state->first; step++)
-                FXL_TRY(
-                    sift(state, round % 2 ? state->end - 1 - step : state->first + step, round % 2, &gain));
-            if (!gain && round) break;
+                FXL_TRY(sift(state, round % 2 ? state->end - 1 - step : state->first + step, round % 2, how,
+                             &gain));
+            if (how == BY_COST) break;
+            if ((!gain && round) || round + 1 == MAX_ROUNDS) how = BY_COST;
         }
         if (cost) cost = total_cost(state);
         if (cost >= fewest) continue;

@@ -160,10 +160,11 @@ static bool follows_from_sizes(const fxl_outline *outline, uint32_t index) {
            fxl_text_contains(target, "operator.");
 }
 
-/* What is learned matters most, and a program's main path starts at an input. */
+/* What is learned matters most, and a program's main path starts at an input, usually the first. */
 static uint32_t heft_of(const fxl_outline *outline, uint32_t index) {
     const fxl_item *item = fxl_item_at(outline, index);
-    if (item->kind == FXL_ITEM_INPUT) return item->graph ? 1 : 50;
+    bool is_first = !index || fxl_item_at(outline, index - 1)->kind != FXL_ITEM_INPUT;
+    if (item->kind == FXL_ITEM_INPUT) return item->graph ? 1 : is_first ? 300 : 50;
     FXL_EACH (source, outline->sources, index) {
         const fxl_item *weight = fxl_item_at(outline, source);
         const fxl_spec *spec = fxl_input_spec(outline->program, weight->graph, weight->node);

@@ -1,6 +1,7 @@
 #include "layout/ladder.h"
 
-/* Branches start level with each other, but a node that would rise further stays by its consumer. */
+/* Branches start level with each other, but one that would rise further to a shared producer stays by its
+ * consumer. */
 #define MAX_RISE 24
 
 bool fxl_lists_by_key(fxl_arena *arena, const uint32_t *keys, size_t stride, uint32_t count, uint32_t limit,
@@ -58,6 +59,30 @@ static bool is_pinned(const ranking *state, uint32_t v) {
     return state->dag->vertices.items[v].role >= FXL_VERTEX_ENTRY;
 }
 
+static bool is_loose_source(const ranking *state, uint32_t v) {
+    return !is_pinned(state, v) && !fxl_list_length(&state->incoming, v);
+}
+
+/* A loose source holds nothing down, since it follows its consumers afterwards. */
+static void rise(ranking *state, uint32_t v) {
+    uint32_t rank = 0, holders = 0;
+    bool is_shared = false;
+    FXL_EACH (link, state->incoming, v) {
+        uint32_t from = state->dag->links.items[link].from;
+        bool is_loose = is_loose_source(state, from);
+        uint32_t after = is_loose ? 2 : state->ranks[from] + 1;
+        if (after > rank) rank = after;
+        holders += !is_loose;
+        is_shared |= !is_loose && fxl_list_length(&state->outgoing, from) > 1;
+    }
+    bool stays = holders == 1 && is_shared && fxl_list_length(&state->outgoing, v) &&
+                 state->ranks[v] > rank + MAX_RISE;
+    if (holders && !stays)
+        state->ranks[v] = rank;
+    else if (!fxl_list_length(&state->outgoing, v))
+        state->ranks[v] = earliest_rank(state, v);
+}
+
 bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, uint32_t **ranks) {
     ranking state = {.dag = dag};
     uint32_t count = dag->vertices.count, last = 0;
@@ -82,17 +107,10 @@ bool fxl_dag_rank(fxl_arena *scratch, const fxl_dag *dag, uint32_t **ranks) {
         if (!is_pinned(&state, v) && fxl_list_length(&state.outgoing, v))
             state.ranks[v] = latest_rank(&state, v);
     }
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t v = state.order[i];
-        uint32_t pulls_up = fxl_list_length(&state.incoming, v);
-        bool is_sink = !fxl_list_length(&state.outgoing, v);
-        if (!is_pinned(&state, v) && pulls_up &&
-            (is_sink || state.ranks[v] - earliest_rank(&state, v) <= MAX_RISE))
-            state.ranks[v] = earliest_rank(&state, v);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        if (!is_pinned(&state, state.order[i])) rise(&state, state.order[i]);
     for (uint32_t v = 0; v < count; v++)
-        if (!is_pinned(&state, v) && !fxl_list_length(&state.incoming, v) &&
-            fxl_list_length(&state.outgoing, v))
+        if (is_loose_source(&state, v) && fxl_list_length(&state.outgoing, v))
             state.ranks[v] = latest_rank(&state, v);
     return true;
 }
