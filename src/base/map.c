@@ -12,7 +12,8 @@ static bool is_crowded(uint32_t count, uint32_t capacity) { return count >= capa
 
 static slot *probe(const fxl_map *map, uint64_t key) {
     uint32_t mask = map->capacity - 1;
-    uint32_t at = (uint32_t)fxl_hash_mix(0, key) & mask;
+    /* Keys are often ids that are used in turn, so neighbours share a cache line. */
+    uint32_t at = (uint32_t)(fxl_hash_mix(0, key >> 2) + (key & 3)) & mask;
     while (map->slots[at].used && map->slots[at].key != key) at = (at + 1) & mask;
     return &map->slots[at];
 }
@@ -59,7 +60,7 @@ const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key) {
     return map->capacity ? probe_text(map, key, (uint32_t)fxl_text_hash(key))->value : NULL;
 }
 
-fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key) {
+fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_text key, uint32_t hash) {
     if (is_crowded(map->count, map->capacity)) {
         fxl_text_map grown = {.count = map->count};
         grown.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY;
@@ -71,7 +72,6 @@ fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key
         }
         *map = grown;
     }
-    uint32_t hash = (uint32_t)fxl_text_hash(key);
     fxl_text_slot *found = probe_text(map, key, hash);
     if (!found->key) {
         *found = (fxl_text_slot){key.data ? key.data : "", NULL, (uint32_t)key.length, hash};

@@ -37,6 +37,10 @@ typedef struct fxl_text_map {
 const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key);
 
 /* The key's slot, whose value is NULL for a new key; valid until the next call. NULL without memory. */
-fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key);
+fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_text key, uint32_t hash);
+
+static inline fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key) {
+    return fxl_text_map_at_hash(arena, map, key, (uint32_t)fxl_text_hash(key));
+}
 
 #endif

@@ -1,8 +1,28 @@
 #include "base/text.h"
 
+static uint64_t word_at(const char *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+bool fxl_bytes_equal(const char *a, const char *b, size_t length) {
+    if (length < 8) {
+        for (size_t at = 0; at < length; at++) {
+            if (a[at] != b[at]) return false;
+        }
+        return true;
+    }
+    for (size_t at = 0; at + 8 < length; at += 8) {
+        if (word_at(a + at) != word_at(b + at)) return false;
+    }
+    return word_at(a + length - 8) == word_at(b + length - 8);
+}
+
 int fxl_text_compare(fxl_text a, fxl_text b) {
-    size_t shared = a.length < b.length ? a.length : b.length;
-    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    size_t shared = a.length < b.length ? a.length : b.length, at = 0;
+    while (at + 8 <= shared && word_at(a.data + at) == word_at(b.data + at)) at += 8;
+    int order = at < shared ? memcmp(a.data + at, b.data + at, shared - at) : 0;
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
@@ -57,19 +77,13 @@ int32_t fxl_text_next_char(fxl_text text, size_t *offset) {
     return code;
 }
 
-static uint64_t word_at(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 bool fxl_text_is_utf8(fxl_text text) {
-    for (size_t at = 0; at < text.length;) {
-        if (text.length - at >= 8 && !(word_at(text.data + at) & 0x8080808080808080u)) {
-            at += 8;
-        } else if (fxl_text_next_char(text, &at) < 0) {
-            return false;
-        }
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + 8 <= text.length; at += 8) bits |= word_at(text.data + at);
+    for (; at < text.length; at++) bits |= (unsigned char)text.data[at];
+    for (at = 0; (bits & 0x8080808080808080u) && at < text.length;) {
+        if (fxl_text_next_char(text, &at) < 0) return false;
     }
     return true;
 }
