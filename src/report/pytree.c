@@ -1,12 +1,7 @@
 #include "report/pytree.h"
 
 #include "codec/json.h"
-
-typedef struct tree {
-    fxl_name type; /* NULL for a leaf. */
-    fxl_name context;
-    FXL_VEC(struct tree) children;
-} tree;
+#include "codec/pytree_spec.h"
 
 typedef struct call_printer {
     fxl_task *task;
@@ -16,38 +11,6 @@ typedef struct call_printer {
     const fxl_specs *specs;
     uint32_t next_spec;
 } call_printer;
-
-static bool read_tree(void *context, fxl_json json) {
-    tree *node = context;
-    fxl_json_items members, children;
-    FXL_TRY(fxl_json_enter(json, FXL_JSON_OBJECT, &members));
-    while (fxl_json_next(&members)) {
-        bool is_string = fxl_json_peek(members.value) == FXL_JSON_STRING;
-        if (is_string && fxl_text_among(members.key, "type context")) {
-            FXL_TRY(fxl_json_get_string(members.value,
-                                        members.key.data[0] == 't' ? &node->type : &node->context));
-        } else if (fxl_text_is(members.key, "children_spec")) {
-            FXL_TRY(fxl_json_enter(members.value, FXL_JSON_ARRAY, &children));
-            while (fxl_json_next(&children)) {
-                FXL_TRY(FXL_PUSH(&json.reader->task->scratch, &node->children, (tree){0}));
-                FXL_TRY(read_tree(&node->children.items[node->children.count - 1], children.value));
-            }
-            FXL_TRY(!children.failed);
-        } else {
-            FXL_TRY(fxl_json_copy(members.value, NULL));
-        }
-    }
-    return !members.failed;
-}
-
-/* [version, tree] */
-static bool read_spec(void *context, fxl_json json) {
-    fxl_json_items items;
-    FXL_TRY(fxl_json_enter(json, FXL_JSON_ARRAY, &items));
-    while (fxl_json_next(&items))
-        FXL_TRY(items.count == 2 ? read_tree(context, items.value) : fxl_json_copy(items.value, NULL));
-    return !items.failed;
-}
 
 /* A dict's keys, or a dataclass's fields, which come as the first of two lists. */
 static bool read_keys(void *context, fxl_json json) {
@@ -69,7 +32,7 @@ static bool read_keys(void *context, fxl_json json) {
 }
 
 /* Leaves `keys` empty unless there is one for each child. */
-static bool find_keys(call_printer *p, const tree *node, fxl_args *keys) {
+static bool find_keys(call_printer *p, const fxl_pytree *node, fxl_args *keys) {
     fxl_text context = fxl_name_text(node->context);
     if (fxl_text_starts_with(context, "[") &&
         !fxl_json_read(p->task, &p->strings, context, read_keys, keys)) {
@@ -99,7 +62,7 @@ static void print_leaf(call_printer *p) {
     fxl_out_char(p->out, '_');
 }
 
-static bool print_tree(call_printer *p, const tree *node) {
+static bool print_tree(call_printer *p, const fxl_pytree *node) {
     if (!node->type) {
         print_leaf(p);
         return true;
@@ -126,7 +89,7 @@ static bool print_tree(call_printer *p, const tree *node) {
     return true;
 }
 
-static bool print_parameter(call_printer *p, fxl_name name, const tree *value) {
+static bool print_parameter(call_printer *p, fxl_name name, const fxl_pytree *value) {
     size_t start = p->out->length;
     fxl_out_name(p->out, name);
     if (name) fxl_out_char(p->out, '=');
@@ -139,13 +102,13 @@ static bool print_parameter(call_printer *p, fxl_name name, const tree *value) {
 }
 
 static bool print_call(call_printer *p, const fxl_call_signature *call) {
-    tree inputs = {0}, outputs = {0};
-    if (!fxl_json_read(p->task, &p->strings, fxl_name_text(call->in_spec), read_spec, &inputs) ||
-        !fxl_json_read(p->task, &p->strings, fxl_name_text(call->out_spec), read_spec, &outputs)) {
+    fxl_pytree inputs = {0}, outputs = {0};
+    if (!fxl_read_pytree(p->task, &p->strings, call->in_spec, &inputs) ||
+        !fxl_read_pytree(p->task, &p->strings, call->out_spec, &outputs)) {
         return fxl_recover(p->task);
     }
     if (inputs.children.count != 2) return true;
-    const tree *positional = &inputs.children.items[0], *keywords = &inputs.children.items[1];
+    const fxl_pytree *positional = &inputs.children.items[0], *keywords = &inputs.children.items[1];
     const fxl_names *names = call->forward_arg_names;
     fxl_args keys = {0};
     FXL_TRY(find_keys(p, keywords, &keys));

@@ -88,6 +88,21 @@ test('a third layer is added nodes and nothing else', needsCorpus, async () => {
   );
 });
 
+test('edits next to each other are told apart by their operators', async () => {
+  const chain = (...operators) => {
+    const nodes = operators.map((name, at) =>
+      call(`${name}.default`, { self: at ? `t${at - 1}` : 'x' }, `t${at}`),
+    );
+    return program(['x'], nodes, [nodes.at(-1).name]);
+  };
+  const report = await diffOf(chain('neg', 'exp', 'abs', 'tanh'), chain('neg', 'abs', 'tanh', 'sin'));
+  assert.deepEqual(targetsOf(report), {
+    added: ['torch.ops.aten.sin.default'],
+    removed: ['torch.ops.aten.exp.default'],
+    changed: [],
+  });
+});
+
 test('shapes that follow from an input are summarised', async () => {
   const report = await diffAfter('mlp', (graph) => {
     for (const [name, meta] of Object.entries(graph.tensor_values))

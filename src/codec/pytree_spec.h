@@ -1,6 +1,6 @@
 /* The pytree specs of a call signature, which say how flat inputs and outputs nest. */
-#ifndef FXL_READ_PYTREE_SPEC_H
-#define FXL_READ_PYTREE_SPEC_H
+#ifndef FXL_CODEC_PYTREE_SPEC_H
+#define FXL_CODEC_PYTREE_SPEC_H
 
 #include "base/names.h"
 #include "base/task.h"

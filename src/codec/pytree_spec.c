@@ -1,4 +1,4 @@
-#include "read/pytree_spec.h"
+#include "codec/pytree_spec.h"
 
 #include "codec/json.h"
 
