@@ -11,7 +11,6 @@ typedef struct fxl_pass {
     bool (*run)(fxl_task *task, fxl_model *model);
 } fxl_pass;
 
-#define FXL_AWAITED __attribute__((weak))
 extern const fxl_pass fxl_canonicalize_pass;
 extern const fxl_pass fxl_collapse_logs_pass;
 

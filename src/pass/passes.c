@@ -4,7 +4,7 @@ static const fxl_pass *const passes[] = {&fxl_canonicalize_pass, &fxl_collapse_l
 
 const fxl_pass *fxl_find_pass(const char *name) {
     for (size_t i = 0; i < FXL_COUNT_OF(passes); i++) {
-        if (passes[i] && strcmp(passes[i]->name, name) == 0) return passes[i];
+        if (strcmp(passes[i]->name, name) == 0) return passes[i];
     }
     return NULL;
 }

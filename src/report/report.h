@@ -10,7 +10,6 @@ typedef struct fxl_reporter {
     bool (*first_step)(fxl_job *job);
 } fxl_reporter;
 
-#define FXL_AWAITED __attribute__((weak))
 extern const fxl_reporter fxl_info_report;
 extern const fxl_reporter fxl_signature_report;
 extern const fxl_reporter fxl_node_report;
