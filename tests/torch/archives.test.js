@@ -24,6 +24,11 @@ test('and from each canonical form', async (t) => {
     const bytes = await withModel(path, (model) => model.canonicalize().export('pt2'));
     const canonical = referee.save(bytes);
     referee.expectOutputs(CURRENT, 'canonical', canonical, path);
+    if (!/\/(2\.14|reported)\/|llama_2|squeezenet/.test(path)) continue;
+    const original = referee.learn(CURRENT, ['unflattened', path, nameOf(path)]);
+    referee.ask(CURRENT, `${path}, unflattened`, ['unflattened', canonical, nameOf(path)], (answer) => {
+      if (!original.value.failure) assert.deepEqual(answer.failure ?? answer, original.value);
+    });
   }
   assert.ok((await referee.judge()) > 40);
 });

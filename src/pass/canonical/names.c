@@ -147,8 +147,11 @@ static bool avoid_dangling(void *context, fxl_arg *arg) {
     return true;
 }
 
+/* `_0` is also what FX calls the node for a Sequential's first child, and torch.export.unflatten would take
+ * one for the other. */
 static bool choose_prefix(renamer *r) {
     const fxl_specs *inputs = &r->program->input_specs;
+    r->prefix = FXL_TEXT("_v");
     for (uint32_t i = 0; i < inputs->count; i++) {
         if (inputs->items[i].kind == FXL_SPEC_CONSTANT_INPUT) avoid(r, inputs->items[i].target);
     }
