@@ -7,7 +7,7 @@ const fxl_spec *fxl_input_spec(const fxl_program *program, uint32_t graph, uint3
     return has_spec ? &program->input_specs.items[node] : NULL;
 }
 
-fxl_text fxl_weight_name(const fxl_outline *outline, const fxl_item *item) {
+fxl_text fxl_item_name(const fxl_outline *outline, const fxl_item *item) {
     const fxl_spec *spec = fxl_input_spec(outline->program, item->graph, item->node);
     const fxl_node *node = fxl_item_node(outline, item);
     if (spec && spec->target) return fxl_name_text(spec->target);

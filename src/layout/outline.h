@@ -124,7 +124,7 @@ bool fxl_same_type(const fxl_value *a, const fxl_value *b);
 /* The spec of an export's input, or NULL. */
 const fxl_spec *fxl_input_spec(const fxl_program *program, uint32_t graph, uint32_t node);
 
-/* The state-dict name of a weight, or else the node's own. */
-fxl_text fxl_weight_name(const fxl_outline *outline, const fxl_item *item);
+/* The state-dict name of a weight, the name of a constant input, or else the node's own. */
+fxl_text fxl_item_name(const fxl_outline *outline, const fxl_item *item);
 
 #endif

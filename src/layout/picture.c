@@ -178,7 +178,7 @@ static uint32_t outermost_group(const fxl_picture *picture) {
     }
 }
 
-static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uint8_t depth) {
+static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uint16_t depth) {
     const fxl_outline *outline = &picture->outline;
     const fxl_indices *children = &fxl_item_at(outline, group)->children;
     for (uint32_t i = 0; i < children->count; i++) {

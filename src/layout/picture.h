@@ -5,8 +5,7 @@
 #ifndef FXL_LAYOUT_PICTURE_H
 #define FXL_LAYOUT_PICTURE_H
 
-#include "layout/layered.h"
-#include "layout/outline.h"
+#include "layout/captions.h"
 #include "layout/palette.h"
 
 #define FXL_DEPTH_AUTO UINT32_MAX
@@ -42,7 +41,7 @@ typedef struct fxl_box {
     uint32_t parent; /* FXL_NONE at the top. */
     uint32_t
         more; /* How many of its edges start at stubs; of a stub, how many other producers it stands for. */
-    uint8_t kind, depth;
+    uint16_t depth; uint8_t kind;
     fxl_card card;
 } fxl_box;
 
@@ -133,12 +132,6 @@ bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture);
 /* Sets a box's card. */
 bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box);
 void fxl_picture_forget_cards(fxl_picture *picture);
-
-/* A group's heading, or an operator's name. */
-void fxl_print_item_title(fxl_out *out, const fxl_outline *outline, uint32_t item);
-
-/* A node's type, for which `out` must be empty, or a group's count of operators. */
-void fxl_print_item_detail(fxl_out *out, const fxl_outline *outline, uint32_t item);
 
 /* `1.5 G`, then the unit. */
 void fxl_print_amount(fxl_out *out, double amount, const char *unit);

@@ -18,7 +18,7 @@ static void write_link_members(fxl_json_writer *json, fxl_view *view, uint32_t i
     if (fxl_item_is_group(item))
         fxl_print_item_title(printed, outline, index);
     else
-        fxl_out_text(printed, fxl_weight_name(outline, item));
+        fxl_out_text(printed, fxl_item_name(outline, item));
     fxl_json_printed(fxl_json_key(json, "title"), printed);
     fxl_print_item_detail(printed, outline, index);
     fxl_json_printed(fxl_json_key(json, "detail"), printed);

@@ -128,7 +128,7 @@ static bool item_matches(search *state, term *wanted, uint32_t index) {
         return true;
     if (wanted->fields & NAME && text_matches(wanted, fxl_node_label(graph, node))) return true;
     if (wanted->fields & NAME && item->kind == FXL_ITEM_WEIGHT &&
-        text_matches(wanted, fxl_weight_name(outline, item)))
+        text_matches(wanted, fxl_item_name(outline, item)))
         return true;
     if (outputs_match(state, wanted, graph, &node->outputs)) return true;
     FXL_EACH (source, outline->sources, index)
