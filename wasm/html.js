@@ -3,6 +3,6 @@ import { htmlPage, needsWholeCore, payloadExtension } from './html-page.js';
 
 /** @type {import('./formats.js').HostFormat['render']} */
 export function renderHtml(model, options) {
-  const extensions = [model, options.other ?? model].map(payloadExtension);
-  return htmlPage(model, elementScript(needsWholeCore(extensions)), options);
+  const isWhole = Boolean(options.other) || needsWholeCore([payloadExtension(model)]);
+  return htmlPage(model, elementScript(isWhole), options);
 }

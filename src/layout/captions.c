@@ -195,14 +195,14 @@ void fxl_print_result(fxl_out *out, const fxl_outline *outline, const fxl_item *
 }
 
 void fxl_print_operator_module(fxl_out *out, const fxl_outline *outline, const fxl_item *item) {
-fxl_text path = last_two_names(relative_path(outline, item));
-int64_t index;
-if (fxl_text_to_int(path, &index)) fxl_out_chars(out, "module ");
-if (!fxl_text_equal(relative_path(outline, item), node_title(outline, item))) fxl_out_text(out, path);
+    fxl_text path = last_two_names(relative_path(outline, item));
+    int64_t index;
+    if (fxl_text_to_int(path, &index)) fxl_out_chars(out, "module ");
+    if (!fxl_text_equal(relative_path(outline, item), node_title(outline, item))) fxl_out_text(out, path);
 }
 
 void fxl_print_stub_title(fxl_out *out, const fxl_outline *outline, uint32_t index) {
-const fxl_item *item = fxl_item_at(outline, index);
+    const fxl_item *item = fxl_item_at(outline, index);
     if (item->kind == FXL_ITEM_MODULE) {
         fxl_out_text(out, relative_path(outline, item));
     } else if (fxl_item_is_group(item)) {

@@ -158,9 +158,9 @@ static void write_stub_card(fxl_picture *picture, const fxl_box *box, fxl_card *
     if (box->more) {
         fxl_out_int(out, (int64_t)box->more + 1);
         fxl_out_chars(out, " more");
-} else {
-fxl_print_stub_title(out, &picture->outline, box->item);
-}
+    } else {
+        fxl_print_stub_title(out, &picture->outline, box->item);
+    }
     card->width = add_label(picture, FXL_FONT_CENTRED_NOTE, 0, 13, 160) + 16;
     card->height = 18;
 }

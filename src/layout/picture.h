@@ -41,7 +41,8 @@ typedef struct fxl_box {
     uint32_t parent; /* FXL_NONE at the top. */
     uint32_t
         more; /* How many of its edges start at stubs; of a stub, how many other producers it stands for. */
-    uint16_t depth; uint8_t kind;
+    uint16_t depth;
+    uint8_t kind;
     fxl_card card;
 } fxl_box;
 

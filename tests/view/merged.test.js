@@ -115,3 +115,10 @@ test('a layer more is one change', needsCorpus, async (t) => {
     assert.deepEqual(summary(view), ['removed LlamaDecoderLayer']),
   );
 });
+
+test('an attribute is never taken for an input', (t) => {
+  const code = (inputs, line) =>
+    Buffer.from(`def forward(self, ${inputs}):\n${line}    mul = x * gain\n    return mul\n`);
+  const pair = [code('x', '    gain = self.gain\n'), code('x, gain', '')];
+  return withMerged(t, pair, (view) => assert.ok(summary(view).includes('added gain')));
+});

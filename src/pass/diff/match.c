@@ -279,7 +279,7 @@ static bool describe_nodes(matcher *m, side *s, const fxl_map *shared_modules, c
             [TARGET] = fxl_hash_mix(fxl_name_hash(fxl_node_is_call(node) ? node->target : NULL), module),
             [TYPE] = type,
             [MOVED_CALL] = call,
-            [ANYTHING] = fxl_node_is_call(node)};
+            [ANYTHING] = fxl_node_is_call(node) ? FXL_OP_CALL_FUNCTION : node->op};
         for (int likeness = 0; likeness < LIKENESS_COUNT; likeness++)
             s->looks[likeness][i] = unanchored(looks[likeness]);
         s->open.items[s->open.count++] = i;
