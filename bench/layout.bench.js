@@ -37,6 +37,12 @@ async function besideGraphviz(name, model) {
 async function drawings(path, model) {
   const json = JSON.parse(programText(readFileSync(path)));
   const stringify = await median(() => JSON.stringify(json));
+  compare(
+    'llama_126_core_aten to png, first view',
+    await median(() => model.export('png')),
+    'JSON.stringify',
+    stringify,
+  );
   for (const format of ['dot', 'mermaid', 'svg']) {
     const time = await median(() => model.export(format, { depth: 'all' }));
     compare(
@@ -54,11 +60,11 @@ async function timeCommands(model) {
   const { item } = view.json('describe', { key: 'v1000' });
   const group = view.json('describe', { item }).crumbs.at(-1).item;
   const times = {
-    'first picture': await median(() => firstScene(model, {}), 5),
-    'all open': await median(() => firstScene(model, { depth: 'all' }), 5),
-    toggle: await median(() => view.call('toggle', { item: group }), 5),
-    search: await median(() => view.call('search', { query: '/v1\\d+7$/' }), 5),
-    trace: await median(() => view.call('trace', { item }), 5),
+    'first picture': await median(() => firstScene(model, {}), 3),
+    'all open': await median(() => firstScene(model, { depth: 'all' }), 3),
+    toggle: await median(() => view.call('toggle', { item: group }), 3),
+    search: await median(() => view.call('search', { query: '/v1\\d+7$/' }), 3),
+    trace: await median(() => view.call('trace', { item }), 3),
   };
   view.dispose();
   return times;

@@ -6,10 +6,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { serveViewer } from '../cli/viewer-server.js';
-import { corpus, hasCorpus, root } from '../tests/support.js';
+import { cliPath, corpus, hasCorpus, root } from '../tests/support.js';
 import { launchChromium } from '../tools/chromium.js';
 import { writeHugeArchive } from './huge-archive.js';
-import { compare } from './support.js';
+import { compare, processTime } from './support.js';
 
 const RUNS = 5;
 const FRAMES_PER_ZOOM = 12;
@@ -145,6 +145,12 @@ async function main(browser, folder) {
       timesFaster,
     });
   }
+
+  const drawing = [cliPath, 'convert', model('llama_32_dynamic'), '-', '--to', 'svg', '--depth', 'all'];
+  const command = await processTime(process.execPath, drawing, 7);
+  report('llama_32_dynamic, the command to SVG, all open', command, 'Netron', netron.llama_32_dynamic, {
+    timesFaster: 50,
+  });
 
   const largest = model('llama_126_core_aten');
   report(

@@ -88,5 +88,5 @@ uint64_t fxl_legend_styles(const fxl_picture *picture) {
         const fxl_box *box = &picture->boxes.items[i];
         if (box->kind <= FXL_BOX_CLOSED) styles |= (uint64_t)1 << fxl_box_style(picture, box);
     }
-    return styles & ~(1u << FXL_FAMILY_INPUT | 1u << FXL_FAMILY_OUTPUT);
+    return styles & ~(uint64_t)(1u << FXL_FAMILY_INPUT | 1u << FXL_FAMILY_OUTPUT);
 }

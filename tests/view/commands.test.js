@@ -156,6 +156,8 @@ test('colouring by cost shows each number, and sums them for groups', (t) =>
     assert.equal(view.ask('describe', { item }).number, `${rows * columns + rows}`);
     assert.ok(texts.includes(`${rows * columns + rows}`));
     assert.equal(scene.legend.title, 'Parameters');
+    const styles = scene.boxes.filter(({ kind }) => kind !== 'open').map(({ style }) => style);
+    assert.deepEqual(new Set(scene.legend.entries.map(({ style }) => style)), new Set(styles));
     assert.equal(view.run('colour', { by: 'family' }).legend.title, 'Operator family');
     return withModel(fork, (other) => {
       assert.equal(openView(t, other, { colour: 'operators' }).ask('describe', { key: 'left' }).number, '2');
