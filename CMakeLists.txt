@@ -44,7 +44,7 @@ add_library(fxlens_core OBJECT ${core_sources})
 target_link_libraries(fxlens_core PUBLIC fxlens_settings fxlens_libraries)
 
 if(EMSCRIPTEN)
-  add_executable(fxlens_wasm wasm/bridge.c)
+  add_executable(fxlens_wasm wasm/bridge.c wasm/compare.c)
   target_link_libraries(fxlens_wasm PRIVATE fxlens_core fxlens_libraries)
   set_target_properties(fxlens_wasm PROPERTIES OUTPUT_NAME fxlens SUFFIX .wasm)
   # No JavaScript glue: wasm/ instantiates the module and supplies its imports.

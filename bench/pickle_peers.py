@@ -1,7 +1,8 @@
 """The peers of pickles.bench.js.
 
   python pickle_peers.py make FOLDER   writes static.pkl and dynamic.pkl, and times GraphPickler on them
-  python pickle_peers.py load FILE...  pickles each Entangle graph again as CPython does, and times pickle on it
+  python pickle_peers.py load FILE...  times pickle on each Entangle graph
+  python pickle_peers.py again FILE... the same, after it has replaced each file by CPython's own pickle of it
 """
 
 import gc
@@ -34,10 +35,11 @@ def time_dump(path, layers, dynamic_shapes):
     return {"path": str(path), "read": read, "write": milliseconds(lambda: GraphPickler.dumps(module), 3)}
 
 
-def time_graph(path):
+def time_graph(path, again):
     graph = pickle.loads(path.read_bytes())
-    data = pickle.dumps(graph)
-    path.write_bytes(data)
+    if again:
+        path.write_bytes(pickle.dumps(graph))
+    data = path.read_bytes()
     read = milliseconds(lambda: pickle.loads(data), 15)
     return {"path": str(path), "read": read, "write": milliseconds(lambda: pickle.dumps(graph), 15)}
 
@@ -47,8 +49,8 @@ def register_entangle():
     module = types.ModuleType("entangle.pgraph.pickleable")
     for name in ("PickleableGraph", "PickleableNode"):
         setattr(module, name, type(name, (), {"__module__": module.__name__}))
-    for name in ("entangle", "entangle.pgraph", module.__name__):
-        sys.modules[name] = module
+    for package in ("entangle", "torchgraph"):
+        sys.modules.update({package + rest: module for rest in ("", ".pgraph", ".pgraph.pickleable")})
 
 
 command, *paths = sys.argv[1], *map(pathlib.Path, sys.argv[2:])
@@ -57,5 +59,5 @@ if command == "make":
     times = [time_dump(paths[0] / "static.pkl", 40, None), time_dump(paths[0] / "dynamic.pkl", 24, sizes)]
 else:
     register_entangle()
-    times = [time_graph(path) for path in paths]
+    times = [time_graph(path, again=command == "again") for path in paths]
 print(json.dumps(times))

@@ -24,15 +24,15 @@ try {
   for (const dump of dumps)
     await time(dump, 'graph-pickle', ['GraphPickler.loads', 'GraphPickler.dumps'], 20);
 
-  const sources = [
-    dumps[0].path,
-    ...(hasCorpus ? [corpus('models/llama_32_dynamic.pt2'), corpus('models/llama_126_core_aten.pt2')] : []),
+  // Small objects: a large graph with little metadata. Long strings: real graphs, with their stack traces.
+  const converted = join(folder, 'converted.gpickle');
+  const source = hasCorpus ? corpus('models/llama_126_core_aten.pt2') : dumps[0].path;
+  writeFileSync(converted, await withModel(source, (model) => model.export('gpickle')));
+  const real = [
+    ...(hasCorpus ? [corpus('entangle/bug_missing_layernorm_allreduce/tp1/both.g0.r0.gpickle')] : []),
     ...process.argv.slice(2),
   ];
-  const graphs = sources.map((source) => join(folder, basename(source).replace(/\.\w+$/, '.gpickle')));
-  for (const [index, source] of sources.entries())
-    writeFileSync(graphs[index], await withModel(source, (model) => model.export('gpickle')));
-  for (const graph of peers('load', ...graphs))
+  for (const graph of [...peers('again', converted), ...peers('load', ...real)])
     await time(graph, 'gpickle', ['pickle.load', 'pickle.dump'], 2);
 } finally {
   rmSync(folder, { recursive: true });

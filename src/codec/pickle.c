@@ -383,8 +383,7 @@ bool fxl_pickle_decode(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pic
     return fxl_pickle_decode_next(task, arena, bytes, pickle);
 }
 
-fxl_pickled fxl_pickle_get(fxl_pickled mapping, const char *key) {
-    fxl_text wanted = fxl_text_of(key);
+fxl_pickled fxl_pickle_find(fxl_pickled mapping, fxl_text wanted) {
     /* From the end, since the last of a repeated key wins. */
     for (uint32_t i = fxl_pickle_has_pairs(mapping) ? mapping->items.count : 0; i; i -= 2) {
         fxl_pickled found = mapping->items.items[i - 2];

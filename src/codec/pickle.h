@@ -121,7 +121,11 @@ static inline fxl_pickled fxl_pickle_arg(fxl_pickled object, uint32_t index) {
 }
 
 /* What a dict or an OrderedDict holds under a string, or NULL. It looks at each key. */
-fxl_pickled fxl_pickle_get(fxl_pickled mapping, const char *key);
+fxl_pickled fxl_pickle_find(fxl_pickled mapping, fxl_text wanted);
+
+static inline fxl_pickled fxl_pickle_get(fxl_pickled mapping, const char *key) {
+    return fxl_pickle_find(mapping, fxl_text_of(key));
+}
 
 /* An attribute in an instance's state, slots included, or NULL. */
 fxl_pickled fxl_pickle_attribute(fxl_pickled instance, const char *name);

@@ -17,13 +17,18 @@ void fxl_pickler_raw_number(fxl_pickler *p, uint64_t value, size_t width) {
     fxl_out_bytes(p->out, bytes, width);
 }
 
-static void op_with(fxl_pickler *p, uint8_t opcode, uint64_t operand, size_t width) {
-    fxl_pickler_op(p, opcode);
-    fxl_pickler_raw_number(p, operand, width);
+static inline void op_with(fxl_pickler *p, uint8_t opcode, uint64_t operand, size_t width) {
+    uint8_t bytes[1 + sizeof operand] = {opcode};
+    for (size_t i = 0; i < sizeof operand; i++) bytes[1 + i] = (uint8_t)(operand >> (8 * i));
+    fxl_out_bytes(p->out, bytes, 1 + width);
 }
 
 static void op_with_byte_or_word(fxl_pickler *p, uint8_t with_byte, uint8_t with_word, uint32_t operand) {
-    op_with(p, operand <= UINT8_MAX ? with_byte : with_word, operand, operand <= UINT8_MAX ? 1 : 4);
+    if (operand <= UINT8_MAX) {
+        op_with(p, with_byte, operand, 1);
+    } else {
+        op_with(p, with_word, operand, 4);
+    }
 }
 
 void fxl_pickler_start(fxl_pickler *p) { op_with(p, FXL_OPCODE_PROTO, p->protocol, 1); }
@@ -67,7 +72,7 @@ void fxl_pickler_recall(fxl_pickler *p, uint32_t place) {
 }
 
 /* The text's record, whose place is FXL_NONE until it is written; valid until the next call. */
-static written_text *find_text(fxl_pickler *p, fxl_text text) {
+static written_text *find_by_contents(fxl_pickler *p, fxl_text text) {
     fxl_arena *arena = &p->task->scratch;
     for (uint64_t key = fxl_text_hash(text);; key++) {
         uint32_t *index = fxl_map_at(arena, &p->strings, key);
@@ -81,18 +86,33 @@ static written_text *find_text(fxl_pickler *p, fxl_text text) {
     return NULL;
 }
 
-void fxl_pickler_string(fxl_pickler *p, fxl_text text) {
+/* Most texts are literals or interned, so their address finds them. */
+static inline written_text *find_text(fxl_pickler *p, fxl_text text) {
+    uint32_t *recent =
+        &p->recent[((uint32_t)(uintptr_t)text.data * 0x9e3779b9u >> 16) % FXL_COUNT_OF(p->recent)];
+    written_text *written = *recent < p->texts.count ? &p->texts.items[*recent] : NULL;
+    if (written && written->text.data == text.data && written->text.length == text.length) return written;
+    if (!(written = find_by_contents(p, text))) return NULL;
+    written->text = text;
+    *recent = (uint32_t)(written - p->texts.items);
+    return written;
+}
+
+/* Gives its place in the memo. */
+static uint32_t write_string(fxl_pickler *p, fxl_text text) {
     written_text *written = find_text(p, text);
-    if (!written) return;
+    if (!written) return 0;
     if (written->place != FXL_NONE) {
         fxl_pickler_recall(p, written->place);
-        return;
+        return written->place;
     }
     bool is_short = p->protocol >= 4 && text.length <= UINT8_MAX;
     op_with(p, is_short ? FXL_OPCODE_SHORT_BINUNICODE : FXL_OPCODE_BINUNICODE, text.length, is_short ? 1 : 4);
     fxl_out_text(p->out, text);
-    written->place = fxl_pickler_remember(p);
+    return written->place = fxl_pickler_remember(p);
 }
+
+void fxl_pickler_string(fxl_pickler *p, fxl_text text) { write_string(p, text); }
 
 static uint64_t text_index(fxl_pickler *p, fxl_text text) {
     const written_text *written = find_text(p, text);
@@ -180,7 +200,6 @@ static bool copy_call(fxl_pickler *p, const fxl_pickle_call *call) {
 static bool create(fxl_pickler *p, fxl_pickled object) {
     fxl_text text = object->text;
     switch (object->kind) {
-    case FXL_PICKLE_STRING: fxl_pickler_string(p, text); return true;
     case FXL_PICKLE_BIG_INT: fxl_pickler_digits(p, text); return true;
     case FXL_PICKLE_GLOBAL:
         fxl_pickler_global(p, fxl_text_slice(text, 0, object->module_length),
@@ -220,22 +239,34 @@ static bool fill(fxl_pickler *p, fxl_pickled object) {
     return true;
 }
 
+bool fxl_pickler_substitute(fxl_pickler *p, fxl_pickled object, uint32_t place) {
+    if (object->id >= p->copied.count) {
+        FXL_TRY(FXL_RESERVE(&p->task->scratch, &p->copied, object->id + 1 - p->copied.count));
+        p->copied.count = p->copied.capacity;
+    }
+    p->copied.items[object->id] = place + 1;
+    return true;
+}
+
+static uint32_t place_of(const fxl_pickler *p, fxl_pickled object) {
+    return object->id < p->copied.count && p->copied.items[object->id] ? p->copied.items[object->id] - 1
+                                                                       : FXL_NONE;
+}
+
 static bool copy_first_time(fxl_pickler *p, fxl_pickled object) {
     bool replaced = false;
     FXL_TRY(!p->replace || p->replace(p->context, object, &replaced));
+    if (!replaced && object->kind == FXL_PICKLE_STRING)
+        return fxl_pickler_substitute(p, object, write_string(p, object->text));
     FXL_TRY(replaced || create(p, object));
-    uint32_t *place = fxl_map_at(&p->task->scratch, &p->copied, object->id);
-    FXL_TRY(place);
-    if (*place != FXL_NONE) {
+    uint32_t place = place_of(p, object);
+    if (place != FXL_NONE) {
         /* A cycle through its parts has written it already, and that one is the object. */
         fxl_pickler_op(p, FXL_OPCODE_POP);
-        fxl_pickler_recall(p, *place);
+        fxl_pickler_recall(p, place);
         return true;
     }
-    bool is_remembered = object->kind == FXL_PICKLE_STRING && !replaced;
-    const written_text *written = is_remembered ? find_text(p, object->text) : NULL;
-    *place = written ? written->place : fxl_pickler_remember(p);
-    return replaced || fill(p, object);
+    return fxl_pickler_substitute(p, object, fxl_pickler_remember(p)) && (replaced || fill(p, object));
 }
 
 bool fxl_pickler_copy(fxl_pickler *p, fxl_pickled object) {
@@ -246,7 +277,7 @@ bool fxl_pickler_copy(fxl_pickler *p, fxl_pickled object) {
     case FXL_PICKLE_FLOAT: fxl_pickler_float(p, object->real); return true;
     default: break;
     }
-    uint32_t place = fxl_map_get(&p->copied, object->id);
+    uint32_t place = place_of(p, object);
     if (place != FXL_NONE) {
         fxl_pickler_recall(p, place);
         return true;

@@ -20,10 +20,11 @@ typedef struct fxl_pickler {
 
     uint32_t memo_count;
     uint32_t depth;
-    fxl_map copied;  /* From an object's id to its memo index. All must come from one pickle. */
-    fxl_map globals; /* From the indices in `texts` of a module and of a name in it. */
-    fxl_map strings; /* From a hash to an index in `texts`. */
+    fxl_indices copied; /* By an object's id: one more than its memo index. All must come from one pickle. */
+    fxl_map globals;    /* From the indices in `texts` of a module and of a name in it. */
+    fxl_map strings;    /* From a hash to an index in `texts`. */
     FXL_VEC(struct fxl_pickler_text) texts;
+    uint32_t recent[512]; /* By a text's address: where in `texts` it may be. */
 } fxl_pickler;
 
 static inline void fxl_pickler_op(fxl_pickler *p, uint8_t opcode) { fxl_out_char(p->out, (char)opcode); }
@@ -73,6 +74,9 @@ void fxl_pickler_remember_at(fxl_pickler *p, uint32_t place);
 void fxl_pickler_recall(fxl_pickler *p, uint32_t place);
 
 static inline uint32_t fxl_pickler_reserve(fxl_pickler *p) { return p->memo_count++; }
+
+/* Has later copies of `object` push what the memo keeps at `place`. False when memory runs out. */
+bool fxl_pickler_substitute(fxl_pickler *p, fxl_pickled object, uint32_t place);
 
 /* Pushes a decoded object, with its sharing and its cycles. Fails on one that nests too deep. */
 bool fxl_pickler_copy(fxl_pickler *p, fxl_pickled object);

@@ -14,15 +14,6 @@ bool fxl_unpickle_enter(fxl_unpickler *u, uint32_t depth) {
                     FXL_MAX_NESTING);
 }
 
-fxl_pickled fxl_unpickle_get(fxl_unpickler *u, fxl_pickled mapping, const char *key) {
-    u->work_left -= fxl_pickle_count(mapping) / 2;
-    return fxl_pickle_get(mapping, key);
-}
-
-fxl_pickled fxl_unpickle_attribute(fxl_unpickler *u, fxl_pickled instance, const char *name) {
-    return fxl_pickle_is(instance, FXL_PICKLE_CALL) ? fxl_unpickle_get(u, instance->call->state, name) : NULL;
-}
-
 static uint64_t place_key(fxl_pickled mapping, uint32_t name_id) {
     return (uint64_t)mapping->id << 32 | name_id;
 }
@@ -48,11 +39,25 @@ bool fxl_unpickle_find(fxl_unpickler *u, fxl_pickled mapping, fxl_text key, fxl_
     return true;
 }
 
+/* A pickle shares a string only where Python did, so most come many times. A few of their bytes find them
+ * again. */
+static fxl_name *recent_place(fxl_unpickler *u, fxl_text text) {
+    enum { SAMPLES = 4 };
+    uint64_t hash = text.length, word = 0;
+    for (size_t i = 0; i < text.length && text.length < sizeof word; i++)
+        hash = hash * 31 + (uint8_t)text.data[i];
+    for (size_t i = 0; i < SAMPLES && text.length >= sizeof word; i++) {
+        memcpy(&word, text.data + (text.length - sizeof word) * i / (SAMPLES - 1), sizeof word);
+        hash = (hash << 13 | hash >> 51) + word;
+    }
+    return &u->recent[fxl_hash_mix(0, hash) % FXL_COUNT_OF(u->recent)];
+}
+
 fxl_name fxl_unpickle_intern(fxl_unpickler *u, fxl_text text) {
     if (!fxl_unpickle_spend(u, text.length)) return NULL;
-    fxl_name known = fxl_find_name(u->model->strings, text);
-    if (known) return known;
-    if (fxl_text_is_utf8(text)) return fxl_intern(u->model->strings, text);
+    fxl_name *recent = recent_place(u, text);
+    if (*recent && fxl_text_equal(fxl_name_text(*recent), text)) return *recent;
+    if (fxl_text_is_utf8(text)) return *recent = fxl_intern(u->model->strings, text);
     fxl_out mended = fxl_out_to_memory(&u->task->scratch);
     for (size_t at = 0, start = 0; at < text.length; start = at) {
         bool valid = fxl_text_next_char(text, &at) >= 0;

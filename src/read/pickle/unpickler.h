@@ -17,6 +17,8 @@ typedef struct fxl_unpickler {
     fxl_out text; /* Empty between uses, but for those that nest. */
 
     fxl_name *texts;       /* By object id: what fxl_unpickle_text gave. */
+    fxl_name recent[2048]; /* Names that were interned lately. */
+    fxl_text_map entries;  /* From the outline of plain metadata to its text. */
     uint32_t *node_places; /* By object id: a node's index in its graph. */
     bool *is_subgraph;     /* By object id: a module that a program has taken in. */
     fxl_map places;        /* See fxl_unpickle_find. */
@@ -36,8 +38,14 @@ bool fxl_unpickle_spend(fxl_unpickler *u, size_t work);
 bool fxl_unpickle_enter(fxl_unpickler *u, uint32_t depth);
 
 /* fxl_pickle_get and fxl_pickle_attribute, charged to the next fxl_unpickle_spend. */
-fxl_pickled fxl_unpickle_get(fxl_unpickler *u, fxl_pickled mapping, const char *key);
-fxl_pickled fxl_unpickle_attribute(fxl_unpickler *u, fxl_pickled instance, const char *name);
+static inline fxl_pickled fxl_unpickle_get(fxl_unpickler *u, fxl_pickled mapping, const char *key) {
+    u->work_left -= fxl_pickle_count(mapping) / 2;
+    return fxl_pickle_get(mapping, key);
+}
+
+static inline fxl_pickled fxl_unpickle_attribute(fxl_unpickler *u, fxl_pickled instance, const char *name) {
+    return fxl_pickle_is(instance, FXL_PICKLE_CALL) ? fxl_unpickle_get(u, instance->call->state, name) : NULL;
+}
 
 /* A lookup for mappings that are large and often asked. A key is a string, or a symbol of that name. */
 bool fxl_unpickle_find(fxl_unpickler *u, fxl_pickled mapping, fxl_text key, fxl_pickled *found);

@@ -68,7 +68,7 @@ static bool replace_storage(void *context, fxl_pickled object, bool *replaced) {
 }
 
 static bool put_copy(saver *save, fxl_torch_save *saved, fxl_pickled object) {
-    if (saved != save->copied) save->pickler.copied = (fxl_map){0};
+    if (saved != save->copied) save->pickler.copied = (fxl_indices){0};
     save->copied = saved;
     return fxl_pickler_copy(&save->pickler, object);
 }

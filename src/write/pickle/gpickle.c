@@ -4,12 +4,12 @@
 #include "write/pickle/pickling.h"
 #include "write/writer.h"
 
-static void write_node_dict(fxl_pickling *w, int64_t rank) {
+static void write_node_dict(fxl_pickling *w) {
     const fxl_graph *graph = w->current.graph;
     fxl_pickler_begin(fxl_pickling_key(w, "node_dict"), FXL_OPCODE_EMPTY_DICT);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         fxl_out_chars(&w->text, "n__r");
-        fxl_out_int(&w->text, rank);
+        fxl_out_int(&w->text, w->rank);
         fxl_out_chars(&w->text, "__");
         fxl_out_text(&w->text, fxl_node_label(graph, &graph->nodes.items[i]));
         fxl_pickler_string(&w->p, fxl_pickling_take_text(w));
@@ -22,10 +22,11 @@ static bool write_graph(fxl_pickling *w) {
     fxl_pickler *p = &w->p;
     fxl_entangle_label label = fxl_entangle_label_of(w->current.program);
     fxl_pickled original = w->current.carries ? w->current.graph->pickled : NULL;
+    w->rank = label.rank;
     fxl_pickler_import(p, FXL_ENTANGLE_MODULE, "PickleableGraph");
     fxl_pickler_begin_attributes(p);
     FXL_TRY(fxl_pickling_key(w, "nodes") && fxl_pickling_nodes(w));
-    write_node_dict(w, label.rank);
+    write_node_dict(w);
     fxl_pickler_int(fxl_pickling_key(w, "rank"), label.rank);
     FXL_TRY(fxl_pickling_key(w, "direction") && fxl_pickling_literal(w, label.direction));
     fxl_pickling_key(w, "gid");

@@ -133,21 +133,36 @@ static bool write_origins(fxl_pickling *w, fxl_text text) {
                                " is left empty: the file has too little of it for PyTorch");
 }
 
-static bool write_entry(fxl_pickling *w, fxl_text key, fxl_text text) {
+static bool write_parsed(fxl_pickling *w, fxl_text key, fxl_text text) {
     fxl_text first, second;
-    fxl_pickler_string(&w->p, key);
     if (fxl_text_ends_with(key, "nn_module_stack")) return write_module_stack(w, text);
     if (fxl_text_is(key, "from_node") && !w->for_entangle) return write_origins(w, text);
     if (fxl_text_ends_with(key, "source_fn_stack")) {
         write_function_stack(&w->p, text);
     } else if (fxl_text_is(key, "torch_fn") && fxl_text_split(text, ";", &first, &second)) {
         write_pair(&w->p, first, second);
-    } else if (fxl_text_among(key, "stack_trace val")) {
+    } else if (fxl_text_among(key, "stack_trace val") ||
+               (fxl_text_is(key, "from_node") && fxl_text_starts_with(text, "[{\""))) {
         fxl_pickler_string(&w->p, text);
     } else {
         return fxl_pickling_literal(w, text);
     }
     return true;
+}
+
+/* Nodes with equal entries share the object, as they do after FX has copied a node. */
+static bool write_entry(fxl_pickling *w, fxl_entry entry) {
+    uint64_t both = (uint64_t)entry.key->id << 32 | (entry.text ? entry.text->id : FXL_NONE);
+    uint32_t place = fxl_map_get(&w->entries, both);
+    fxl_pickler_string(&w->p, fxl_name_text(entry.key));
+    if (place != FXL_NONE) {
+        fxl_pickler_recall(&w->p, place);
+        return true;
+    }
+    FXL_TRY(write_parsed(w, fxl_name_text(entry.key), fxl_name_text(entry.text)));
+    /* Passes add to `custom` in place. */
+    return fxl_name_is(entry.key, "custom") ||
+           fxl_map_put(&w->task->scratch, &w->entries, both, fxl_pickler_remember(&w->p));
 }
 
 static bool is_dropped(const fxl_pickling *w, fxl_text key) {
@@ -175,7 +190,7 @@ static bool build_entries(fxl_pickling *w, const fxl_node *node, const fxl_value
             !fxl_text_among(key, "memory_format qparams module_class attribute_kind tensor_meta") &&
             !is_dropped(w, key) &&
             (w->for_entangle || !fxl_text_among(key, "val example_value unbacked_bindings"));
-        FXL_TRY(!is_kept || write_entry(w, key, fxl_name_text(node->metadata.items[i].text)));
+        FXL_TRY(!is_kept || write_entry(w, node->metadata.items[i]));
     }
     if (!value || value->kind == FXL_VALUE_UNDESCRIBED || value->kind == FXL_VALUE_CUSTOM_OBJ) return true;
     if (!fxl_pickling_knows_value(value))

@@ -169,7 +169,7 @@ static bool write_target(fxl_pickling *w, const fxl_node *node, fxl_pickled orig
         if (node->op == FXL_OP_CALL_FUNCTION) fxl_print_entangle_target(&w->text, node->target);
         fxl_pickler_string(p, node->op == FXL_OP_CALL_FUNCTION ? fxl_pickling_take_text(w)
                                                                : fxl_name_text(node->target));
-        fxl_pickler_int(fxl_pickling_key(w, "rank"), fxl_entangle_label_of(w->current.program).rank);
+        fxl_pickler_int(fxl_pickling_key(w, "rank"), w->rank);
         return true;
     }
     FXL_TRY(fxl_pickling_target(w, node) || FXL_WITHIN(&w->path, ".target"));
@@ -200,7 +200,7 @@ static bool write_node(fxl_pickling *w, uint32_t index) {
     fxl_pickler_end_attributes(p);
     w->current.places[index] = fxl_pickler_remember(p);
     /* An opaque argument may hold nodes too. */
-    return !original || fxl_map_put(&w->task->scratch, &p->copied, original->id, w->current.places[index]);
+    return !original || fxl_pickler_substitute(p, original, w->current.places[index]);
 }
 
 bool fxl_pickling_nodes(fxl_pickling *w) {

@@ -36,6 +36,7 @@ typedef struct fxl_pickling {
     fxl_pickler p;
     fxl_pickle_path path;
     bool for_entangle;
+    int64_t rank;      /* Of Entangle's graph. */
     bool is_rehearsal; /* Nothing is kept, and nothing is said. */
     bool hides_paths;  /* Stack traces are dropped, and so is whatever else names source files. */
     fxl_device device; /* Where tensors move to, if it has a type. */
@@ -50,6 +51,7 @@ typedef struct fxl_pickling {
     FXL_VEC(fxl_pickled_symbol) symbols;
     fxl_map symbol_indices; /* By the id of the name. */
     fxl_map places;         /* Of what is built once, by its address. */
+    fxl_map entries;        /* Of metadata that is built once, by the ids of its key and its text. */
     uint32_t tensor_count;
 } fxl_pickling;
 
