@@ -19,6 +19,7 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_C_FLAGS_QUICK "-O1")
 set(CMAKE_C_FLAGS_SANITIZE
     "-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
+set(CMAKE_C_FLAGS_COVERAGE "-O1")
 set(CMAKE_C_FLAGS_FUZZ "${CMAKE_C_FLAGS_SANITIZE} -fsanitize=fuzzer-no-link")
 
 # Without contraction, native and WASM builds round alike and write the same bytes.
@@ -53,6 +54,11 @@ if(EMSCRIPTEN)
     -sALLOW_MEMORY_GROWTH -sINITIAL_HEAP=1MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first
     -msimd128 -mbulk-memory $<IF:$<CONFIG:Release,MinSizeRel>,-flto,--profiling-funcs>
     $<$<CONFIG:MinSizeRel>:-sMALLOC=emmalloc>)
+  if(CMAKE_BUILD_TYPE STREQUAL Coverage)
+    # tests/coverage/record.cjs supplies the runtime.
+    target_compile_options(fxlens_core PRIVATE --coverage)
+    target_link_options(fxlens_wasm PRIVATE -sERROR_ON_UNDEFINED_SYMBOLS=0 -Wl,--export-table)
+  endif()
   return()
 endif()
 

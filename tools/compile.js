@@ -13,6 +13,7 @@ const CONFIGURATIONS = {
   quick: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Quick'] },
   native: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=RelWithDebInfo', '-DFXLENS_TESTS=ON'] },
   sanitize: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Sanitize', '-DFXLENS_TESTS=ON'] },
+  coverage: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Coverage'] },
   fuzz: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Fuzz', '-DCMAKE_C_COMPILER=clang'] },
 };
 

@@ -1,7 +1,7 @@
 /* The libFuzzer target. FXLENS_FUZZ says what the input is for:
  *
  * load        a file, which is only loaded: the fastest way into a parser
- * everything  a file, which then goes through every pass, report and writer
+ * everything  a file, which then goes through an eighth of the passes, reports and writers
  * expression  a symbolic size
  * weights     a safetensors file to put into the archive that FXLENS_FUZZ_MODEL names */
 #include "../native/exercise.h"
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     memcpy(bytes, data, size);
     mend_checksums(bytes, size);
     if (!use || strcmp(use, "everything") == 0)
-        exercise(bytes, size, NULL);
+        exercise(bytes, size, NULL, 8);
     else if (strcmp(use, "expression") == 0)
         read_expression(bytes, size);
     else if (strcmp(use, "weights") == 0)

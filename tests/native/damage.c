@@ -139,7 +139,7 @@ static void try_input(const capture *input, const fxl_model *intact) {
         fclose(kept);
     }
     attempts++;
-    errors += !exercise(input->bytes, input->size, intact);
+    errors += !exercise(input->bytes, input->size, intact, 1);
 }
 
 static void damage_each(const char *kind, const fxl_model *intact) {

@@ -128,8 +128,9 @@ static inline fxl_status perform(const operation *op, const fxl_model *model, co
     }
 }
 
-/* Loads `bytes`, and puts the model through everything; `other` may be NULL. Returns whether it loaded. */
-static inline bool exercise(const void *bytes, size_t size, const fxl_model *other) {
+/* Loads `bytes`, and puts the model through one in `step` of the operations; the bytes decide which. `other`
+ * may be NULL. Returns whether it loaded. */
+static inline bool exercise(const void *bytes, size_t size, const fxl_model *other, size_t step) {
     static capture output;
     fxl_source source = fxl_memory_source(bytes, size);
     fxl_sink sink = {&output, capture_write};
@@ -140,7 +141,8 @@ static inline bool exercise(const void *bytes, size_t size, const fxl_model *oth
         check(error.status != FXL_OUT_OF_MEMORY, "load", "a small file exhausts memory", &error);
         return false;
     }
-    for (const operation *op = operations; op < operations + OPERATION_COUNT; op++) {
+    for (size_t i = crc32_z(0, bytes, size) % step; i < OPERATION_COUNT; i += step) {
+        const operation *op = &operations[i];
         output.size = 0;
         error = (fxl_error){0};
         fxl_status status = perform(op, model, other ? other : model, &sink, &error);
