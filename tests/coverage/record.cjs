@@ -1,7 +1,7 @@
 // Preloaded into each Node process of a coverage run. Emscripten has no runtime for Clang's --coverage, so this stands
 // in for it, and saves the counters of each instance as JSON when its process ends.
 const { randomUUID } = require('node:crypto');
-const { writeFileSync } = require('node:fs');
+const { rmSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const { instantiate } = WebAssembly;
@@ -30,7 +30,13 @@ WebAssembly.instantiate = async (module, imports) => {
   const instance = await instantiate(module, { ...imports, env: { ...imports.env, ...runtime } });
   process.on('exit', () => {
     for (const write of writers) instance.exports.__indirect_function_table.get(write)();
-    writeFileSync(join(folder, randomUUID()), JSON.stringify(files));
+    const path = join(folder, randomUUID());
+    try {
+      writeFileSync(path, JSON.stringify(files));
+    } catch {
+      // Some tests run the command with no room on the disk.
+      rmSync(path, { force: true });
+    }
   });
   return instance;
 };

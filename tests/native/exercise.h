@@ -64,6 +64,8 @@ static const operation operations[] = {
     {VIEW, "describe", {{"item", "1"}}},
     {VIEW, "trace", {{"item", "1"}, {"toward", "both"}}},
     {VIEW, "toggle", {{"item", "1"}, {"deep", "true"}}},
+    {VIEW, "colour", {{"by", "flops"}}},
+    {VIEW, "changes", .compares = true},
     {VIEW, "isolate", {{"item", "2"}, {"toward", "upstream"}}},
 };
 enum { OPERATION_COUNT = sizeof operations / sizeof *operations };
