@@ -79,6 +79,53 @@ test('arguments keep their kinds', async () => {
   assert.equal(call.arguments, args);
 });
 
+test('other spellings of arguments read as FX holds them, and come back from our code', async () => {
+  const spellings = {
+    'x[1:, ::2, ...]': 'x, (slice(1, None, None), slice(None, None, 2), Ellipsis)',
+    'torch.f(x, torch.Size([2, 3]))': 'x, (2, 3)',
+    'torch.f(x, __main___Pair(first=x, second=1))': 'x, (x, 1)',
+    "torch.f(x, **{'from': 0})": 'x, from=0',
+    'torch.f(x, {1: 2}, Mode(3), enum.Kind.A, 1 if 2 else 3)':
+      'x, {1: 2}, Mode(3), enum.Kind.A, 1 if 2 else 3',
+    'len(x)': 'x',
+    'getattr(x, "é 1")': "x, 'é 1'",
+  };
+  for (const [call, wanted] of Object.entries(spellings)) {
+    await withText(forward(`y = ${call}`, 'return y'), async (model) => {
+      assert.equal((await rowsOf(model))[1].arguments, wanted);
+      assert.deepEqual(await withText(await model.export('py'), rowsOf), await rowsOf(model));
+    });
+  }
+});
+
+test("the classes above a repro's own are its subgraphs", async () => {
+  const calls = async (model) => columns(await rowsOf(model), 'name', 'target', 'arguments', 'subgraph');
+  assert.deepEqual(
+    await withText(sample('2.14/control.repro.txt'), calls),
+    await withText(sample('2.14/control.readable.txt'), calls),
+  );
+});
+
+test('keywords are put in the order of the schema, and a list among the results is taken apart', async () => {
+  const lines = [
+    'a: "f32[2]" = torch.ops.aten.full_like.default(x, 1, pin_memory=False, dtype=torch.float32)',
+    'b = torch.ops.aten._histogramdd_bin_edges.default(x, [])',
+    'c: "f32[2]" = b[0]',
+    'd = torch.ops.aten.histogramdd.default(x, [2])',
+    'e = d[1]',
+    'f: "f32[3]" = e[0]',
+    'return (a, c, f)',
+  ];
+  const text = forward(...lines).replace('x)', 'x: "f32[2]")');
+  const [full, , histogram] = JSON.parse(await withText(text, (model) => exportText(model, 'json')))
+    .graph_module.graph.nodes;
+  assert.deepEqual(
+    full.inputs.map(({ name }) => name),
+    ['self', 'fill_value', 'dtype', 'pin_memory'],
+  );
+  assert.deepEqual(histogram.outputs, [{ as_none: true }, { as_tensors: [{ name: 'f' }] }]);
+});
+
 test('the forms of gm.code around the graph are no nodes', async () => {
   const boxed = [
     'def forward(self, args_list):',
@@ -111,6 +158,8 @@ const FAULTS = [
   [forward('y = torch.relu(x + 1)', 'return y'), /^line 2, column 20: 'x \+ 1' is not an argument/],
   [forward('y = x.relu();  x = None', 'a warning', 'return y'), /^line 3, column 5: expected an assignment/],
   [forward('y = x.relu();  x = None'), /^line 2, .*ends in the middle of a graph/],
+  [forward('y = 1', 'return y'), /^line 2, column 9: '1' is no operation/],
+  ['Graph[rank=zero](fw, gid=0) [\n]', /^line 1, column 12: expected a number/],
   [forward('y = torch.f(a=1, x)', 'return y'), /^line 2, column 22: 'x' has no name/],
   [prefixed(forward('y = z.relu()', 'return y'), STAMP), RegExp(`^line 2, column ${STAMP.length + 9}: 'z'`)],
   [Buffer.from(forward("y = x.f('\xe9')", 'return y'), 'latin1'), /^line 2, column 14: .*not in UTF-8/],
