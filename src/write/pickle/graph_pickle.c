@@ -1,4 +1,5 @@
 /* The format "graph-pickle": what GraphPickler.loads of PyTorch 2.14 accepts. */
+#include "base/scan.h"
 #include "pass/forms.h"
 #include "pass/forms/namespace.h"
 #include "write/pickle/storages.h"
@@ -112,6 +113,31 @@ static bool write_module_dict(dumper *d, module *m) {
     return true;
 }
 
+/* A module that takes and returns containers keeps their specs, but only newer dumps keep the code generator
+ * that uses them. Its parameters are in its code. */
+static bool write_pytree_codegen(fxl_pickling *w, fxl_pickled dict) {
+    fxl_pickled in_spec = fxl_pickle_get(dict, "_in_spec"), out_spec = fxl_pickle_get(dict, "_out_spec");
+    fxl_text code = fxl_pickle_string(fxl_pickle_get(dict, "_code")), parameters, parameter;
+    if (!in_spec || !out_spec || !fxl_text_contains(code, "tree_flatten_spec(") ||
+        !fxl_text_split(code, "def forward(self", &parameter, &code) ||
+        !fxl_text_split(code, ")", &parameters, &code)) {
+        return true;
+    }
+    fxl_pickler_begin_call(fxl_pickling_key(w, "_codegen"), "torch.fx.graph", "_PyTreeCodeGen");
+    fxl_pickler_begin_call(&w->p, "torch.fx.graph", "_PyTreeInfo");
+    fxl_pickler_op(&w->p, FXL_OPCODE_MARK);
+    while (fxl_text_skip(&parameters, ",")) {
+        parameter = fxl_text_slice(parameters, 0, fxl_text_find(parameters, FXL_TEXT(",")));
+        parameters = fxl_text_from(parameters, parameter.length);
+        fxl_pickler_string(&w->p, fxl_text_trim(parameter));
+    }
+    fxl_pickler_op(&w->p, FXL_OPCODE_LIST);
+    FXL_TRY(fxl_pickler_copy(&w->p, in_spec) && fxl_pickler_copy(&w->p, out_spec));
+    fxl_pickler_end_call(&w->p);
+    fxl_pickler_end_call(&w->p);
+    return true;
+}
+
 static bool write_graph(fxl_pickling *w) {
     static const char *const attributes[] = {"tracer_cls", "tracer_extras", "_codegen"};
     fxl_pickled original = fxl_pickle_attribute(fxl_pickle_module_data(w->current.graph->pickled), "graph");
@@ -124,6 +150,8 @@ static bool write_graph(fxl_pickling *w) {
         FXL_TRY(!kept || fxl_pickler_copy(fxl_pickling_key(w, attributes[i]), kept) ||
                 FXL_WITHIN(&w->path, ".%s", attributes[i]));
     }
+    FXL_TRY(fxl_pickle_attribute(original, "_codegen") ||
+            write_pytree_codegen(w, fxl_pickle_module_dict(w->current.graph->pickled)));
     FXL_TRY(fxl_pickling_key(w, "nodes") && fxl_pickling_nodes(w));
     fxl_pickler_end_attributes(&w->p);
     return true;

@@ -14,6 +14,8 @@ bool fxl_pickling_open(fxl_job *job, fxl_pickling *w) {
 }
 
 bool fxl_pickling_close(fxl_pickling *w, bool written) {
+    /* A text that lacked memory may have been refused for being empty. */
+    if (!written && w->text.status != FXL_OK) fxl_recover(w->task);
     if (!written) return w->task->error->status != FXL_OK && fxl_fail_at(w->task, "root%s", w->path.text);
     fxl_pickler_op(&w->p, FXL_OPCODE_STOP);
     return fxl_out_flush(w->task, &w->text);

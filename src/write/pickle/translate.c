@@ -152,13 +152,16 @@ void fxl_pickling_begin_storage(fxl_pickling *w, fxl_pickled id, uint64_t bytes)
     fxl_out_text(w->p.out, fxl_out_contents(&head));
 }
 
+/* Also mends an untyped storage, which PyTorch pickles in a way that it cannot load. */
 static bool move_to_device(fxl_pickling *w, fxl_pickled object, bool *moved) {
     fxl_pickled id;
     fxl_text elements;
-    *moved = fxl_pickle_is_call(object, "torch.device");
+    *moved = w->device.type && fxl_pickle_is_call(object, "torch.device");
     if (*moved) return fxl_pickling_constant(w, &(fxl_arg){.kind = FXL_ARG_DEVICE, .device = w->device});
     FXL_TRY(fxl_pickle_inline_storage(w->task, object, &id, &elements));
-    if (!id) return true;
+    if (!id || !(w->device.type ||
+                 fxl_pickle_is_global(fxl_pickle_item(id, FXL_ID_CLASS), "torch.storage.UntypedStorage")))
+        return true;
     *moved = true;
     fxl_pickling_begin_storage(w, id, elements.length);
     fxl_out_text(w->p.out, elements);
@@ -187,7 +190,7 @@ bool fxl_pickling_translate(fxl_pickling *w, fxl_pickled object, bool *replaced)
     if (object->kind != FXL_PICKLE_CALL) return true;
     fxl_text callee = fxl_pickle_callee(object);
     bool has_dict = fxl_pickle_is(object->call->state, FXL_PICKLE_DICT);
-    FXL_TRY(!w->device.type || move_to_device(w, object, replaced));
+    FXL_TRY(move_to_device(w, object, replaced));
     if (*replaced) return true;
     *replaced = true;
     if (w->metadata_depth && needs_dill(object)) {
