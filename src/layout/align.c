@@ -15,9 +15,18 @@ typedef struct chain {
     uint32_t last_rung;
 } chain;
 
+/* A place, relative to another column, that a column may not pass or is drawn to. */
+typedef struct bond {
+    double offset;
+    uint32_t column;
+} bond;
+
+enum { LOW_WALLS, HIGH_WALLS, PULLS, BOND_KINDS };
+
 typedef struct column {
     double across, low, high;
     uint32_t top, waiting;
+    uint32_t bonds[BOND_KINDS + 1]; /* Where each kind starts. */
 } column;
 
 typedef struct alignment {
@@ -25,6 +34,7 @@ typedef struct alignment {
     uint32_t *column_of, *next; /* By slot; `next` is the slot below it in its column. */
     double *shift;              /* Of a slot from its column. */
     column *columns;
+    FXL_VEC(bond) bonds;
     uint32_t *order; /* Of the columns, from low to high. */
     uint32_t count;
 } alignment;
@@ -111,47 +121,77 @@ static void order_columns(alignment *state) {
     }
 }
 
-/* The nearest place to `wanted` that keeps column `c` clear of its neighbours on one side. They stand at
- * `across`, or with `pushed` where the pass from that side has put them. */
-static double clear_of(const alignment *state, uint32_t c, int side, bool pushed, double wanted) {
+/* A long column mostly keeps one neighbour, of which only the tightest place counts. */
+static bool add_walls(alignment *state, uint32_t c, int side) {
     const fxl_ladder *ladder = state->ladder;
+    uint32_t start = state->bonds.count;
     for (uint32_t slot = state->columns[c].top; slot != FXL_NONE; slot = state->next[slot]) {
         uint32_t other = beside(ladder, slot, side);
         if (other == FXL_NONE) continue;
-        const column *neighbour = &state->columns[state->column_of[other]];
         double own = ladder->slots[slot].breadth, theirs = ladder->slots[other].breadth;
         double distance = (own + theirs) / 2 + (own > 0 && theirs > 0 ? BOX_GAP : LANE_GAP);
-        double at = !pushed ? neighbour->across : side < 0 ? neighbour->high : neighbour->low;
-        double limit = at + state->shift[other] - side * distance - state->shift[slot];
-        if (side < 0 ? wanted < limit : wanted > limit) wanted = limit;
+        bond wall = {state->shift[other] - side * distance - state->shift[slot], state->column_of[other]};
+        bond *last = state->bonds.count > start ? &state->bonds.items[state->bonds.count - 1] : NULL;
+        if (!last || last->column != wall.column)
+            FXL_TRY(FXL_PUSH(ladder->arena, &state->bonds, wall));
+        else if (side * wall.offset < side * last->offset)
+            *last = wall;
+    }
+    return true;
+}
+
+static bool add_pulls(alignment *state, uint32_t c) {
+    const fxl_ladder *ladder = state->ladder;
+    for (uint32_t slot = state->columns[c].top; slot != FXL_NONE; slot = state->next[slot]) {
+        for (int upper = 0; upper < 2; upper++) {
+            FXL_EACH (index, *(upper ? &ladder->above : &ladder->below), slot) {
+                const fxl_rung *rung = &ladder->rungs[index];
+                if (rung->straight) continue;
+                uint32_t other = upper ? rung->upper : rung->lower;
+                double offset = (rung->upper_offset - rung->lower_offset) * (upper ? 1 : -1);
+                bond pull = {state->shift[other] + offset - state->shift[slot], state->column_of[other]};
+                if (pull.column != c) FXL_TRY(FXL_PUSH(ladder->arena, &state->bonds, pull));
+            }
+        }
+    }
+    return true;
+}
+
+static bool find_bonds(alignment *state) {
+    FXL_TRY(FXL_RESERVE(state->ladder->arena, &state->bonds, (size_t)state->count * 4));
+    for (uint32_t c = 0; c < state->count; c++) {
+        uint32_t *starts = state->columns[c].bonds;
+        for (int kind = LOW_WALLS; kind <= PULLS; kind++) {
+            starts[kind] = state->bonds.count;
+            FXL_TRY(kind == PULLS ? add_pulls(state, c) : add_walls(state, c, kind == LOW_WALLS ? -1 : 1));
+        }
+        starts[BOND_KINDS] = state->bonds.count;
+    }
+    return true;
+}
+
+/* The nearest place to `wanted` that keeps column `c` clear of its walls on one side. They stand at `across`,
+ * or with `pushed` where the pass from that side has put them. */
+static double clear_of(const alignment *state, uint32_t c, int walls, bool pushed, double wanted) {
+    for (uint32_t i = state->columns[c].bonds[walls]; i < state->columns[c].bonds[walls + 1]; i++) {
+        const column *neighbour = &state->columns[state->bonds.items[i].column];
+        double at = !pushed ? neighbour->across : walls == LOW_WALLS ? neighbour->high : neighbour->low;
+        double limit = at + state->bonds.items[i].offset;
+        if (walls == LOW_WALLS ? wanted < limit : wanted > limit) wanted = limit;
     }
     return wanted;
 }
 
-/* Where the column's bent rungs would be shortest. */
+/* Where the column's bent rungs would be shortest. One that has none keeps to a neighbour. */
 static double wanted_place(const alignment *state, uint32_t c) {
-    const fxl_ladder *ladder = state->ladder;
-    double sum = 0, count = 0;
-    for (uint32_t slot = state->columns[c].top; slot != FXL_NONE; slot = state->next[slot]) {
-        for (int upper = 0; upper < 2; upper++) {
-            const fxl_lists *side = upper ? &ladder->above : &ladder->below;
-            for (uint32_t at = side->starts[slot]; at < side->starts[slot + 1]; at++) {
-                const fxl_rung *rung = &ladder->rungs[side->items[at]];
-                uint32_t other = upper ? rung->upper : rung->lower;
-                if (state->column_of[other] == c) continue;
-                double offset = (rung->upper_offset - rung->lower_offset) * (upper ? 1 : -1);
-                sum += state->columns[state->column_of[other]].across + state->shift[other] + offset -
-                       state->shift[slot];
-                count++;
-            }
-        }
-    }
-    if (count > 0) return sum / count;
-    /* What is linked to nothing keeps to a neighbour. */
-    uint32_t top = state->columns[c].top, side = ladder->slots[top].position ? -1 : 1;
-    return beside(ladder, top, (int)side) == FXL_NONE
-               ? state->columns[c].across
-               : clear_of(state, c, (int)side, false, (int)side * 1e15);
+    const uint32_t *starts = state->columns[c].bonds;
+    double sum = 0;
+    for (uint32_t i = starts[PULLS]; i < starts[BOND_KINDS]; i++)
+        sum += state->columns[state->bonds.items[i].column].across + state->bonds.items[i].offset;
+    if (starts[PULLS] < starts[BOND_KINDS]) return sum / (starts[BOND_KINDS] - starts[PULLS]);
+    if (starts[LOW_WALLS] < starts[HIGH_WALLS]) return clear_of(state, c, LOW_WALLS, false, -INFINITY);
+    return starts[HIGH_WALLS] < starts[PULLS] ? clear_of(state, c, HIGH_WALLS, false, INFINITY)
+                                              : state->columns[c].across;
 }
 
 /* Pushing every conflict upwards is a valid answer, and so is pushing it downwards; hence so is their mean.
@@ -162,8 +202,8 @@ static void push_apart(alignment *state) {
         columns[c].low = columns[c].high = (columns[c].across + wanted_place(state, c)) / 2;
     for (uint32_t i = 0; i < state->count; i++) {
         uint32_t rising = state->order[i], falling = state->order[state->count - 1 - i];
-        columns[rising].high = clear_of(state, rising, -1, true, columns[rising].high);
-        columns[falling].low = clear_of(state, falling, 1, true, columns[falling].low);
+        columns[rising].high = clear_of(state, rising, LOW_WALLS, true, columns[rising].high);
+        columns[falling].low = clear_of(state, falling, HIGH_WALLS, true, columns[falling].low);
     }
     for (uint32_t c = 0; c < state->count; c++) columns[c].across = (columns[c].low + columns[c].high) / 2;
 }
@@ -171,8 +211,8 @@ static void push_apart(alignment *state) {
 static void slide(alignment *state, bool ascending) {
     for (uint32_t i = 0; i < state->count; i++) {
         uint32_t c = state->order[ascending ? i : state->count - 1 - i];
-        double place = clear_of(state, c, -1, false, wanted_place(state, c));
-        state->columns[c].across = clear_of(state, c, 1, false, place);
+        double place = clear_of(state, c, LOW_WALLS, false, wanted_place(state, c));
+        state->columns[c].across = clear_of(state, c, HIGH_WALLS, false, place);
     }
 }
 
@@ -181,17 +221,22 @@ bool fxl_ladder_align(fxl_ladder *ladder) {
     uint32_t slots = ladder->slot_count;
     chain *tree = FXL_NEW(arena, chain, (size_t)slots + 1),
           *before = FXL_NEW(arena, chain, ladder->rung_count);
-    alignment state = {.ladder = ladder,
-                       .column_of = FXL_NEW(arena, uint32_t, slots),
-                       .next = FXL_NEW(arena, uint32_t, slots),
-                       .shift = FXL_NEW(arena, double, slots),
-                       .columns = FXL_NEW(arena, column, slots),
-                       .order = FXL_NEW(arena, uint32_t, slots)};
-    FXL_TRY(tree && before && state.column_of && state.next && state.shift && state.columns && state.order);
+    alignment state = {
+        .ladder = ladder,
+        .column_of = FXL_NEW(arena, uint32_t, slots),
+        .next = FXL_NEW(arena, uint32_t, slots),
+        .shift = FXL_NEW(arena, double, slots),
+    };
+    FXL_TRY(tree && before && state.column_of && state.next && state.shift);
     for (uint32_t rank = 0; rank + 1 < ladder->rank_count; rank++)
         choose_straight(ladder, rank, tree, before);
+    uint32_t columns = slots;
+    for (uint32_t r = 0; r < ladder->rung_count; r++) columns -= ladder->rungs[r].straight;
+    FXL_TRY((state.columns = FXL_NEW(arena, column, columns)) &&
+            (state.order = FXL_NEW(arena, uint32_t, columns)));
     form_columns(&state);
     order_columns(&state);
+    FXL_TRY(find_bonds(&state));
     for (int round = 0; round < PUSHING_ROUNDS && state.count > 1; round++) push_apart(&state);
     for (int round = 0; round < SLIDING_ROUNDS && state.count > 1; round++) slide(&state, round % 2);
     for (uint32_t slot = 0; slot < slots; slot++)
