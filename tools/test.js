@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { chromiumPath } from './chromium.js';
-import { listFiles, main, run } from './system.js';
+import { findProgram, listFiles, main, program, run } from './system.js';
 import { pythonWithTorch } from './torch.js';
 
 const node = process.execPath;
@@ -14,6 +14,8 @@ await main(() => {
     options: { torch: { type: 'boolean' }, sanitize: { type: 'boolean' } },
     allowPositionals: true,
   });
+  // The test of installing from git builds everything again.
+  if (findProgram('apt-get')) program('ccache');
   run(node, ['tools/build.js']);
   let suite;
   if (values.torch) {

@@ -1,6 +1,9 @@
 // PNG, rasterized from the SVG by resvg.
 import { FxlensError } from './error.js';
 
+/** A native addon, which no bundler should try to take in: hence a name that is not in the import. */
+const RASTERIZER = '@resvg/resvg-js';
+
 /** Past these, viewers fail to open the image, or drawing it takes gigabytes. */
 const MAX_SIDE = 32767;
 const MAX_PIXELS = 100e6;
@@ -14,7 +17,8 @@ const LEAST_SCALE = 0.5;
 export async function renderPng(model, { scale, theme, ...options }) {
   if (scale !== undefined && !(Number(scale) > 0))
     throw new FxlensError('bad-request', `scale must be a positive number, not '${scale}'`);
-  const { Resvg } = await import('@resvg/resvg-js').catch((cause) => {
+  /** @type {typeof import('@resvg/resvg-js')} */
+  const { Resvg } = await import(/* @vite-ignore */ /* webpackIgnore: true */ RASTERIZER).catch((cause) => {
     throw new FxlensError('refused', 'PNG needs an optional package: npm install @resvg/resvg-js', { cause });
   });
   const svg = Buffer.from(

@@ -40,7 +40,8 @@ export class Picture extends EventTarget {
   palette;
   /** @type {string | undefined} */
   tracedToward;
-  colouredBy = 'family';
+  /** @type {{by: string, data?: string, dim?: string[]}} */
+  colouring = { by: 'family' };
   #stage;
   #handle = 0;
   #life = new AbortController();
@@ -60,7 +61,7 @@ export class Picture extends EventTarget {
     this.#stage.clear();
     this.selection = null;
     this.tracedToward = undefined;
-    this.colouredBy = 'family';
+    this.colouring = { by: 'family' };
   }
 
   /**
@@ -167,10 +168,10 @@ export class Picture extends EventTarget {
     await this.#change('isolate', options ?? {}, options ? [] : undefined);
   }
 
-  /** @param {{by: string} & Options} options */
+  /** @param {Picture['colouring']} options */
   async colour(options) {
     await this.#change('colour', options);
-    this.colouredBy = options.by;
+    this.colouring = options;
     this.dispatchEvent(new Event('select'));
   }
 

@@ -50,6 +50,16 @@ test('the HTML file works inside srcdoc, as a notebook shows it', async (t) => {
   assert.deepEqual(errors, []);
 });
 
+test('diff writes an HTML file of the change', async (t) => {
+  const folder = folderWith(t, { 'new.json': programText(mlp).replace('aten.relu.', 'aten.tanh.') });
+  assert.equal(attempt(['diff', mlp, 'new.json', '-o', 'change.html'], { cwd: folder }).status, 1);
+  assert.match(inlinedIn(join(folder, 'change.html')), /aten\.relu\.[^]*aten\.tanh\./);
+  const { page, errors } = await visit(t, fileUrl(folder, 'change.html'));
+  await seeGraph(page.locator('fx-lens'));
+  assert.equal(await page.title(), 'mlp.pt2 → new.json');
+  assert.deepEqual(errors, []);
+});
+
 test('stack traces are published only when asked for', (t) => {
   const folder = folderWith(t);
   for (const flags of [[], ['--stack-traces']]) {

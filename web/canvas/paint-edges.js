@@ -94,5 +94,10 @@ export function paintEdges(frame) {
     (alike[2 * edgeStyle[edge] + (edgeFlags[edge] & Flag.DIMMED)] ??= []).push(edge);
   }
   alike.forEach((edges, key) => paintAlike(frame, edges, ink.edges[key >> 1], key & 1 ? ink.dimmed : 1));
-  paintAlike(frame, ofSelection, { colour: ink.accent, width: 1.75, dash: [] }, 1);
+  ink.edges.forEach((pen, style) => {
+    // In a comparison the colour of an edge has a meaning.
+    const colour = pen.name === 'added' || pen.name === 'removed' ? pen.colour : ink.accent;
+    const edges = ofSelection.filter((edge) => edgeStyle[edge] === style);
+    paintAlike(frame, edges, { ...pen, colour, width: 1.75 }, 1);
+  });
 }

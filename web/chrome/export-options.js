@@ -60,7 +60,12 @@ export function optionFields({ picture, program, loaded }, { name: format, optio
   const holdsProgram = /^(pt2|json|py|graph-pickle|gpickle|entangle-text)$/.test(format);
   const isDrawing = names.includes('depth');
   // A drawing shows what the screen does, and a package stays whole unless the user says otherwise.
-  const known = { ...picture.scene?.header.state, program };
+  const { by, ...numbers } = picture.colouring;
+  const known = {
+    ...picture.scene?.header.state,
+    program,
+    ...(by !== 'family' && { colour: by, ...numbers }),
+  };
   const implied = Object.entries(known).filter(([name]) => names.includes(name));
   // Every format takes these, but they mean something only where a program is written.
   const isOffered = (/** @type {string} */ name) =>

@@ -43,8 +43,8 @@ export function colourField(viewer) {
     await picture.colour({ by, data: await file?.text(), dim: viewer.dims });
     control.value = by;
   };
-  const control = select(COLOURINGS, picture.colouredBy, (by) => {
-    control.value = picture.colouredBy;
+  const control = select(COLOURINGS, picture.colouring.by, (by) => {
+    control.value = picture.colouring.by;
     if (by === 'data') chooseFile((file) => viewer.attempt(colour(by, file)), '.json,.csv');
     else viewer.attempt(colour(by));
   });

@@ -6,7 +6,7 @@ import { code } from './parts.js';
 /** @param {NodeReport} node */
 function fieldsOf(node) {
   /** @type {Map<string, string | null>} */
-  const fields = new Map([['target', node.target]]);
+  const fields = new Map(node.target ? [['target', node.target]] : []);
   node.arguments.forEach(({ name, text }, index) => fields.set(name ?? `${index}`, text));
   node.inputs.forEach(({ type }, index) => fields.set(`input ${index}`, type));
   node.outputs.forEach(({ type }, index) => fields.set(`output ${index}`, type));

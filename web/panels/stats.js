@@ -52,8 +52,8 @@ function sizeFields(viewer, dims, recount) {
     const { picture } = viewer;
     viewer.dims = inputs.flatMap(({ value }, at) => (value ? `${dims[at].symbol}=${value}` : []));
     await recount();
-    if (!['family', 'data'].includes(picture.colouredBy))
-      await picture.colour({ by: picture.colouredBy, dim: viewer.dims });
+    if (!['family', 'data'].includes(picture.colouring.by))
+      await picture.colour({ by: picture.colouring.by, dim: viewer.dims });
   };
   for (const input of inputs) input.onchange = () => viewer.attempt(change());
   return inputs.map((input, at) => field(dims[at].symbol, input));
@@ -153,8 +153,8 @@ export async function statsTab(viewer, sheet) {
   // The View menu sets the colours too.
   let colouredBy = '';
   return () => {
-    if (viewer.loaded?.other || colouredBy === viewer.picture.colouredBy) return;
-    colouredBy = viewer.picture.colouredBy;
+    if (viewer.loaded?.other || colouredBy === viewer.picture.colouring.by) return;
+    colouredBy = viewer.picture.colouring.by;
     if (colouring.matches(':focus-within')) return;
     fill(colouring, colourField(viewer));
   };
