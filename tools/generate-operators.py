@@ -4,6 +4,7 @@ src/ir/operators.c describes the encoding.
 """
 
 import json
+import re
 
 import torch
 from operator_facts import all_operators
@@ -12,6 +13,12 @@ from operator_facts import all_operators
 FIRST_DIGIT, RADIX = 64, 63
 
 PARAM_FLAGS = ("list", "optional", "optional_items", "keyword_only", "written", "only_in_training", "aliased")
+
+# What exported programs hardly ever hold: out= variants, and kernels of one backend, layout or optimizer.
+RARE = re.compile(
+    r"\.(\w+_)?(out|output|grad_input)(_(?!mask$)\w*)?$|^(quantized|c10d_functional)\."
+    r"|cudnn|miopen|mkldnn|mps|fbgemm|sparse|nested|_foreach|_fused_(ada|sgd)|special_|_test_|[dD]imname"
+)
 
 
 def digit(value):
@@ -65,7 +72,8 @@ def main():
         print("};")
     print("\nstatic const char OPERATORS[] =")
     numbers = {param: number for number, param in enumerate(params)}
-    print("\n".join(c_string(operator_line(name, each, numbers)) for name, each in operators.items()), end=";\n")
+    lines = {name: c_string(operator_line(name, each, numbers)) for name, each in operators.items()}
+    print("\n".join(f"RARE({line})" if RARE.search(name) else line for name, line in lines.items()), end=";\n")
 
 
 main()

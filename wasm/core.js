@@ -53,6 +53,7 @@ export class Core {
         ),
       prefetch: (id, offset, length) => source(id).want?.(offset, length),
       close: (id) => this.closeSource(id),
+      parse_float: (pointer, length) => Number(decoder.decode(this.#bytes(pointer, length))),
       write: (call, pointer, length) =>
         this.#guarded(0, () => (this.#calls.get(call >>> 0)?.write?.(this.#bytes(pointer, length)), 1)),
       notice: (call, pointer) =>

@@ -7,6 +7,12 @@
 
 #include <string.h>
 
+// An embedded viewer needs the table only to compare programs, and takes a rare operator for an unknown one.
+#ifdef FXL_READ_ONLY
+#define RARE(line)
+#else
+#define RARE(line) line
+#endif
 #include "ir/operator-table.inc"
 
 enum { FIRST_DIGIT = '@', RADIX = 63, DIGITS_PER_PARAM = 2 };
