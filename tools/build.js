@@ -46,7 +46,7 @@ await main(async () => {
   copyFileSync(join(full, 'fxlens.wasm'), join(root, 'dist/fxlens.wasm'));
   copyFileSync(join(readOnly, 'fxlens.wasm'), join(root, 'dist/fxlens-embed.wasm'));
   await bundleCommand();
-  await bundleWeb();
+  await bundleWeb(Boolean(values.quick));
   if (values.quick) return;
   await bundleApi();
   generateTypes();

@@ -20,10 +20,9 @@ async function bundle(options) {
 /**
  * @param {string} outfile
  * @param {'iife' | 'esm'} format
- * @param {string} wasm its path
+ * @param {{wasm: string, isFull: boolean}} core its packed WASM, and whether that is the whole core
  */
-async function bundleElement(outfile, format, wasm) {
-  const isFull = wasm === 'dist/fxlens.wasm';
+async function bundleElement(outfile, format, { wasm, isFull }) {
   const define = { 'import.meta.url': '""' };
   const [workerSource, css] = await Promise.all([
     bundle({ entryPoints: ['web/worker/worker.js'], write: false, define }),
@@ -32,7 +31,7 @@ async function bundleElement(outfile, format, wasm) {
   const contents = `
     export const workerSource = ${JSON.stringify(workerSource)};
     export const css = ${JSON.stringify(css)};
-    export const packedWasm = "${packedWasm(wasm)}";
+    export const packedWasm = "${wasm}";
     export const ownSource = () => '(' + fxlensBundle + ')();';`;
   await bundle({
     entryPoints: ['web/element.js'],
@@ -51,11 +50,13 @@ async function bundleElement(outfile, format, wasm) {
   });
 }
 
-export async function bundleWeb() {
+/** @param {boolean} isQuick */
+export async function bundleWeb(isQuick) {
+  const readOnly = { wasm: packedWasm('dist/fxlens-embed.wasm', !isQuick), isFull: false };
   await Promise.all([
-    bundleElement('dist/fxlens.js', 'iife', 'dist/fxlens-embed.wasm'),
-    bundleElement('dist/element.js', 'esm', 'dist/fxlens-embed.wasm'),
-    bundleElement('dist/fxlens-full.js', 'iife', 'dist/fxlens.wasm'),
+    bundleElement('dist/fxlens.js', 'iife', readOnly),
+    bundleElement('dist/element.js', 'esm', readOnly),
+    bundleElement('dist/fxlens-full.js', 'iife', { wasm: packedWasm('dist/fxlens.wasm'), isFull: true }),
   ]);
   const page = join(root, 'dist/viewer');
   rmSync(page, { recursive: true, force: true });

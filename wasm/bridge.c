@@ -17,9 +17,12 @@ IMPORT(notice) void host_notice(void *channel, const char *message);
 #ifdef FXL_READ_ONLY
 IMPORT(parse_float) double host_parse_float(const char *text, size_t length);
 
-/* The host rounds as correctly as libc, whose code is 6 KB of an embed. This core reads only JSON's numbers. */
+/* The host rounds as correctly as libc, whose code is 6 KB of an embed. This core reads only JSON's numbers.
+ */
 double strtod(const char *text, char **end) {
-    size_t length = strspn(text, "+-.0123456789eE");
+    size_t length = strspn(text, "+-.0123456789eE"
+                                 "Infinity"
+                                 "NaN");
     if (end) *end = (char *)text + length;
     return host_parse_float(text, length);
 }

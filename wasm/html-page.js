@@ -48,11 +48,10 @@ function payloadFormat(model) {
 export const payloadExtension = (model) => `${payloadFormat(model)}.gz`;
 
 /**
- * Whether a payload among these files is one that the read-only core cannot read, or is to be compared.
+ * Whether a payload among these files is one that the read-only core cannot read.
  * @param {string[]} names
  */
-export const needsWholeCore = (names) =>
-  names.some((name) => /\b(py|gpickle|compared\.json)\.gz$/.test(name));
+export const needsWholeCore = (names) => names.some((name) => /\b(py|gpickle)\.gz$/.test(name));
 
 /**
  * One program's graph, gzipped: no weights, no sample inputs, no extra files, and no stack traces unless

@@ -9,9 +9,9 @@
 
 // An embedded viewer needs the table only to compare programs, and takes a rare operator for an unknown one.
 #ifdef FXL_READ_ONLY
-#define RARE(line)
+#define RARE(...)
 #else
-#define RARE(line) line
+#define RARE(...) __VA_ARGS__
 #endif
 #include "ir/operator-table.inc"
 

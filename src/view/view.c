@@ -162,17 +162,11 @@ bool fxl_view_start(fxl_task *task, fxl_view *view, const fxl_model *model, uint
     view->model = fxl_model_retain(model);
     const fxl_program *program = fxl_model_chosen_program(task, model);
     FXL_TRY(program);
-#ifdef FXL_READ_ONLY
-    /* A diff needs the table of operators, which alone is a third of what an embed may download. */
-    if (task->request.other)
-        return fxl_fail(task, FXL_BAD_REQUEST, "comparing two models needs fxlens-full.js");
-#else
     if (task->request.other) {
         FXL_TRY(fxl_merge_programs(task, model, task->request.other, &view->merge));
         program = &view->merge.program;
         default_depth = FXL_DEPTH_AUTO;
     }
-#endif
     FXL_TRY(fxl_picture_start(task, &view->picture, program, view->merge.options, default_depth));
 #ifndef FXL_READ_ONLY
     FXL_TRY(fxl_view_colour(task, view, fxl_option_text(task, "colour")));
@@ -183,8 +177,6 @@ bool fxl_view_start(fxl_task *task, fxl_view *view, const fxl_model *model, uint
 void fxl_view_end(fxl_view *view) {
     fxl_picture_free(&view->picture);
     fxl_arena_free(&view->key_pool.arena);
-#ifndef FXL_READ_ONLY
     fxl_merge_free(&view->merge);
-#endif
     fxl_model_free(view->model);
 }

@@ -34,7 +34,7 @@ test('the table gives types, defaults and effects, also those that the schema le
 
 test('every operator of the table is found, and no near miss is', () => {
   const table = readFileSync(new URL('../../src/ir/operator-table.inc', import.meta.url), 'utf8');
-  const targets = [...table.matchAll(/^"(\w+\.\w+\.\w+) /gm)].map((match) => match[1]);
+  const targets = [...table.matchAll(/^(?:RARE\()?"(\w+\.\w+\.\w+) /gm)].map((match) => match[1]);
   assert.ok(targets.length > 3000);
   for (const line of describe(targets)) assert.match(line, /^\((?!.*misplaced)/);
 

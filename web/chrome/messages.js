@@ -1,4 +1,5 @@
 // What covers the picture while there is none, and the notes that float over it.
+import { isWhole } from '#edition';
 import { fill, h } from '../dom.js';
 import { capitalized } from '../format.js';
 import { icon, iconButton } from './icons.js';
@@ -41,7 +42,13 @@ export class Messages {
         this.#card,
         icon('graph'),
         h('p', { class: 'headline' }, 'Open a PyTorch graph'),
-        h('p', {}, 'Drop a .pt2 archive, an FX pickle or a compile log here, or paste FX text.'),
+        h(
+          'p',
+          {},
+          isWhole
+            ? 'Drop a .pt2 archive, an FX pickle or a compile log here, or paste FX text.'
+            : 'Drop a .pt2 archive here.',
+        ),
         chooser('Choose files'),
         h(
           'p',
@@ -66,6 +73,9 @@ export class Messages {
         icon('alert'),
         h('p', { class: 'headline' }, `Cannot show ${error.label ?? library.entry.label}`),
         h('p', { class: 'cause', role: 'alert' }, capitalized(error.message)),
+        !isWhole &&
+          error.code === 'unrecognized' &&
+          h('p', {}, 'This small edition reads only .pt2 and program JSON. FX graphs need fxlens-full.js.'),
         chooser('Choose another file') || h('button', { class: 'button', click: retry }, 'Try again'),
       );
     }

@@ -48,7 +48,15 @@ async function otherChanges({ loaded, program }) {
 
 /** @type {import('./side-panel.js').Tab} */
 export async function changesTab(viewer, sheet) {
-  const [links, others] = await Promise.all([viewer.changes.links, isWhole ? otherChanges(viewer) : []]);
+  const [links, others] = await Promise.all([
+    viewer.changes.links,
+    isWhole
+      ? otherChanges(viewer)
+      : section(
+          'The rest',
+          h('p', { class: 'muted' }, 'fxlens diff also lists changes of ranges, guards and weights.'),
+        ),
+  ]);
   const row = (/** @type {import('../picture.js').Link} */ { item, title, path, change = 'changed' }) => {
     const show = () => viewer.goTo({ item }).then(() => viewer.panel.follow(true));
     return h(
