@@ -1,5 +1,11 @@
-// Every operation on generated graphs of 15,000 and 150,000 nodes, in shapes that no model was tuned for.
-import { call, program } from '../tests/programs.js';
+// Every operation on generated graphs of 15,000 and 150,000 nodes, and on exported models of other kinds.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { edited } from '../tests/analysis/edits.js';
+import { call, program, programOf } from '../tests/programs.js';
+import { filesIn, fixture, root, seededRandom } from '../tests/support.js';
+import { pythonWithTorch } from '../tools/torch.js';
 import { diff, formats, load } from '../wasm/index.js';
 import { median } from './support.js';
 
@@ -60,33 +66,60 @@ async function operations() {
   };
 }
 
-async function timeAll(shape, count, timed) {
-  const nodes = Array.from({ length: count }, (_, index) => shape(index, count));
-  const bytes = bytesOf(nodes);
-  for (let at = 1; at < 10; at++) nodes[(at * count) / 10].target = 'torch.ops.aten.sub.Tensor';
-  const subject = { bytes, model: await load(bytes), other: await load(bytesOf(nodes)) };
+async function timeAll(bytes, otherBytes, runs) {
+  const subject = { bytes, model: await load(bytes), other: await load(otherBytes) };
   const times = [];
   for (const action of Object.values(timed))
-    times.push(await median(() => action(subject), count > SIZES[0] ? 3 : 7));
+    times.push(await median(() => action(subject), runs).catch(refused));
   subject.model.dispose();
   subject.other.dispose();
   return times;
 }
 
+function refused(error) {
+  if (error.code !== 'refused') throw error;
+  return NaN;
+}
+
+function timeShape(shape, count) {
+  const nodes = Array.from({ length: count }, (_, index) => shape(index, count));
+  const bytes = bytesOf(nodes);
+  for (let at = 1; at < 10; at++) nodes[(at * count) / 10].target = 'torch.ops.aten.sub.Tensor';
+  return timeAll(bytes, bytesOf(nodes), count > SIZES[0] ? 3 : 7);
+}
+
+function printTable(title, columns) {
+  console.log(`${title}\n`);
+  const rows = ['', ...Object.keys(timed)].map((name, at) =>
+    name
+      .padEnd(14)
+      .concat(...Object.entries(columns).map(([head, cells]) => [head, ...cells][at].padStart(19))),
+  );
+  console.log(`${rows.join('\n')}\n`);
+}
+
 const timed = await operations();
-const rows = Object.keys(timed).map((name) => [name]);
-for (const shape of Object.values(SHAPES)) {
-  const [small, large] = [await timeAll(shape, SIZES[0], timed), await timeAll(shape, SIZES[1], timed)];
-  rows.forEach((row, at) => {
-    const growth = large[at] / small[at];
-    row.push(
-      `${((large[at] * 1000) / SIZES[1]).toFixed(2)} ${`${growth.toFixed(1)}x${growth > LIMIT ? '!' : ' '}`.padStart(6)}`,
-    );
+
+const generated = {};
+for (const [name, shape] of Object.entries(SHAPES)) {
+  const [small, large] = [await timeShape(shape, SIZES[0]), await timeShape(shape, SIZES[1])];
+  generated[name] = large.map((time, at) => {
+    const growth = `${(time / small[at]).toFixed(1)}x${time / small[at] > LIMIT ? '!' : ' '}`;
+    return time ? `${((time * 1000) / SIZES[1]).toFixed(2)} ${growth.padStart(6)}` : 'refused';
   });
 }
-console.log(
-  `Microseconds per node at ${SIZES[1]} nodes, and the growth from ${SIZES[0]} (! is over ${LIMIT}x)\n`,
+printTable(
+  `Microseconds per node at ${SIZES[1]} nodes, and growth from ${SIZES[0]} (! is over ${LIMIT}x)`,
+  generated,
 );
-for (const [name, ...cells] of [['', ...Object.keys(SHAPES)], ...rows]) {
-  console.log(name.padEnd(14) + cells.map((cell) => cell.padStart(14)).join(''));
+
+const folder = join(root, 'build/architectures');
+if (mkdirSync(folder, { recursive: true }))
+  execFileSync(pythonWithTorch(), [join(root, 'bench/architectures.py'), folder]);
+const exported = {};
+for (const path of [fixture('export/2.14/mlp.pt2'), ...filesIn(folder, '.pt2')]) {
+  const other = Buffer.from(JSON.stringify(edited(programOf(path), 3, seededRandom(1)).program));
+  const times = await timeAll(readFileSync(path), other, 7);
+  exported[basename(path, '.pt2')] = times.map((time) => (time ? time.toFixed(2) : 'refused'));
 }
+printTable('Milliseconds on a tiny file, and on architectures that nothing was tuned for', exported);

@@ -6,23 +6,9 @@ static uint64_t word_at(const char *bytes) {
     return word;
 }
 
-bool fxl_bytes_equal(const char *a, const char *b, size_t length) {
-    if (length < 8) {
-        for (size_t at = 0; at < length; at++) {
-            if (a[at] != b[at]) return false;
-        }
-        return true;
-    }
-    for (size_t at = 0; at + 8 < length; at += 8) {
-        if (word_at(a + at) != word_at(b + at)) return false;
-    }
-    return word_at(a + length - 8) == word_at(b + length - 8);
-}
-
 int fxl_text_compare(fxl_text a, fxl_text b) {
-    size_t shared = a.length < b.length ? a.length : b.length, at = 0;
-    while (at + 8 <= shared && word_at(a.data + at) == word_at(b.data + at)) at += 8;
-    int order = at < shared ? memcmp(a.data + at, b.data + at, shared - at) : 0;
+    size_t shared = a.length < b.length ? a.length : b.length;
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 

@@ -30,11 +30,8 @@ static inline fxl_text fxl_text_from(fxl_text text, size_t start) {
     return fxl_text_slice(text, start, text.length);
 }
 
-/* WebAssembly's memcmp takes a byte at a time. */
-bool fxl_bytes_equal(const char *a, const char *b, size_t length);
-
 static inline bool fxl_text_equal(fxl_text a, fxl_text b) {
-    return a.length == b.length && fxl_bytes_equal(a.data, b.data, a.length);
+    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
 static inline bool fxl_text_is(fxl_text text, const char *terminated) {
