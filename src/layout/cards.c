@@ -117,14 +117,16 @@ static void write_node_card(fxl_picture *picture, uint32_t index, fxl_card *card
     }
     if (has_weights) add_weight_rows(picture, index, card);
     print_detail_or_number(picture, index);
-    if (out->length) {
-        card->height += ROW;
-        float type = has_weights
-                         ? add_label(picture, FXL_FONT_RIGHT_TYPE, -INSET, card->height, MAX_TEXT_WIDTH)
-                         : add_label(picture, FXL_FONT_CENTRED_TYPE, 0, card->height, MAX_TEXT_WIDTH);
-        if (has_weights) fxl_out_chars(out, "\u2192");
-        widen(card, type + 2 * add_label(picture, FXL_FONT_NOTE, INSET, card->height, MAX_TEXT_WIDTH));
+    if (out->length) card->height += ROW;
+    if (out->length && has_weights) {
+        out->length = 0;
+        fxl_out_chars(out, "\u2192");
+        float arrow = add_label(picture, FXL_FONT_NOTE, INSET, card->height, MAX_TEXT_WIDTH);
+        print_detail_or_number(picture, index);
+        widen(card,
+              2 * arrow + add_label(picture, FXL_FONT_RIGHT_TYPE, -INSET, card->height, MAX_TEXT_WIDTH));
     }
+    widen(card, add_label(picture, FXL_FONT_CENTRED_TYPE, 0, card->height, MAX_TEXT_WIDTH));
     card->width = fmaxf(card->width, 44) + (is_operator ? 2 * INSET : 3 * INSET);
     card->height += 8;
 }

@@ -18,7 +18,7 @@ static const family_rule operator_rules[] = {
      "uniform bernoulli multinomial iota",
      "_like new_ rand empty_ dropout"},
     {FXL_FAMILY_SHAPE,
-     "t T to type type_as float half long int bool clone copy to_copy detach alias contiguous cat concat "
+     "t T mT mH numpy_T to type type_as float half long int bool clone copy to_copy detach alias contiguous cat concat "
      "concatenate stack chunk unbind narrow select slice getitem getattr flip roll tile movedim swapaxes unfold "
      "as_strided pixel_shuffle channel_shuffle convert_element_type diagonal",
      "view reshape permute transpose squeeze expand flatten split repeat pad slice_ select_ broadcast"},

@@ -82,6 +82,7 @@ typedef struct fxl_twins {
     uint32_t *value_starts;
     struct fxl_twin_value *values;
     uint32_t round;
+    int64_t shift;
 } fxl_twins;
 
 bool fxl_twins_start(fxl_arena *scratch, const fxl_outline *outline, fxl_twins *twins);

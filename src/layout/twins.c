@@ -1,4 +1,5 @@
 /* Compares two parts of a program node by node. No hash is trusted. */
+#include "base/scan.h"
 #include "layout/outline.h"
 
 /* What a value stands for on the other side, for each of the two sides that it may be on. */
@@ -26,27 +27,53 @@ bool fxl_twins_start(fxl_arena *scratch, const fxl_outline *outline, fxl_twins *
 
 static bool same_name(fxl_name a, fxl_name b) { return !fxl_name_compare(a, b); }
 
-static bool same_sym(const fxl_sym *a, const fxl_sym *b) {
+static bool read_unbacked(fxl_text word, int64_t *number) {
+    return fxl_text_skip(&word, "u") && word.length < 10 && fxl_text_to_int(word, number);
+}
+
+/* Each block makes its own sizes from data: `u0` and `u1` in one are `u8` and `u9` in the next. All such
+ * pairs must differ by `*shift`, which is zero until one is met. */
+static bool same_formula(fxl_text a, fxl_text b, int64_t *shift) {
+    while (a.length && b.length) {
+        fxl_text left = fxl_text_take_word(&a), right = fxl_text_take_word(&b);
+        int64_t from, to;
+        if (!fxl_text_equal(left, right)) {
+            FXL_TRY(shift && read_unbacked(left, &from) && read_unbacked(right, &to) &&
+                    (!*shift || *shift == to - from));
+            *shift = to - from;
+        } else if (!left.length) {
+            FXL_TRY(*a.data == *b.data);
+            a = fxl_text_from(a, 1);
+            b = fxl_text_from(b, 1);
+        }
+    }
+    return a.length == b.length;
+}
+
+static bool same_sym(const fxl_sym *a, const fxl_sym *b, int64_t *shift) {
     if (a->formula || b->formula)
-        return a->formula && b->formula && same_name(a->formula->display, b->formula->display);
+        return a->formula && b->formula &&
+               same_formula(fxl_name_text(a->formula->display), fxl_name_text(b->formula->display), shift);
     return a->number.kind == b->number.kind && a->number.integer == b->number.integer;
 }
 
-bool fxl_same_type(const fxl_value *a, const fxl_value *b) {
+static bool same_type(const fxl_value *a, const fxl_value *b, int64_t *shift) {
     if (a->kind != b->kind) return false;
-    if (fxl_value_is_sym(a)) return same_sym(a->sym, b->sym);
+    if (fxl_value_is_sym(a)) return same_sym(a->sym, b->sym, shift);
     if (a->kind == FXL_VALUE_CUSTOM_OBJ) return same_name(a->custom_obj->class_fqn, b->custom_obj->class_fqn);
     if (a->kind == FXL_VALUE_SEQUENCE) {
         FXL_TRY(a->element_count == b->element_count);
         for (uint32_t i = 0; i < a->element_count; i++)
-            FXL_TRY(fxl_same_type(&a->elements[i], &b->elements[i]));
+            FXL_TRY(same_type(&a->elements[i], &b->elements[i], shift));
     }
     if (a->kind != FXL_VALUE_TENSOR || a->tensor == b->tensor) return true;
     FXL_TRY(a->tensor->dtype == b->tensor->dtype && a->tensor->sizes.count == b->tensor->sizes.count);
     for (uint32_t i = 0; i < a->tensor->sizes.count; i++)
-        FXL_TRY(same_sym(&a->tensor->sizes.items[i], &b->tensor->sizes.items[i]));
+        FXL_TRY(same_sym(&a->tensor->sizes.items[i], &b->tensor->sizes.items[i], shift));
     return true;
 }
+
+bool fxl_same_type(const fxl_value *a, const fxl_value *b) { return same_type(a, b, NULL); }
 
 /* The values of the two sides must pair off one to one, which is what makes the wiring the same. */
 static bool pair_values(const comparison *pair, const uint32_t indices[2]) {
@@ -61,7 +88,7 @@ static bool pair_values(const comparison *pair, const uint32_t indices[2]) {
             fxl_item_at(twins->outline, twins->outline->graph_starts[graph] + values[side]->producer);
         ids[side] = twins->value_starts[graph] + indices[side];
     }
-    FXL_TRY(fxl_same_type(values[0], values[1]) && producers[0]->detail == producers[1]->detail);
+    FXL_TRY(same_type(values[0], values[1], &twins->shift) && producers[0]->detail == producers[1]->detail);
     FXL_TRY((producers[0]->kind == FXL_ITEM_WEIGHT) == (producers[1]->kind == FXL_ITEM_WEIGHT));
     for (int side = 0; side < 2 && !producers[0]->detail; side++) {
         twin_value *value = &twins->values[ids[side]];
@@ -121,6 +148,7 @@ bool fxl_twins_identical(fxl_twins *twins, uint32_t a, uint32_t b) {
     FXL_TRY(left->kind == right->kind && left->operators == right->operators &&
             same_class(outline, left, right));
     twins->round++;
+    twins->shift = 0;
     for (uint32_t left_at = left->first, right_at = right->first;;) {
         comparison pair = {
             twins, {next_node(outline, &left_at, left->end), next_node(outline, &right_at, right->end)}};

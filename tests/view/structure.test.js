@@ -54,6 +54,22 @@ test('a block that differs in an operator, a constant or its wiring does not fol
   }
 });
 
+test('blocks fold when only the numbers of their data-dependent sizes differ', async (t) => {
+  for (const [letter, expected] of [
+    ['u', ['Layer ×5']],
+    ['s', Array(5).fill('Layer')],
+  ]) {
+    const json = stack();
+    for (let index = 0; index < 5; index++)
+      json.graph_module.graph.tensor_values[`a${index}`].sizes = [
+        { as_expr: { expr_str: `2*${letter}${index}`, hint: null } },
+      ];
+    await withModel(json, (model) =>
+      assert.deepEqual(titles(openView(t, model, { depth: 0 }).run(), 'closed'), expected),
+    );
+  }
+});
+
 test('repeats are found without module metadata', (t) => {
   const json = shapes.layers(1000);
   json.graph_module.graph.nodes.forEach((node, index) => {
