@@ -49,6 +49,13 @@ void fxl_model_free(fxl_model *model) {
     }
 }
 
+void fxl_notice_first_program(fxl_task *task, const fxl_model *model) {
+    if (model->programs.count < 2 || fxl_option_text(task, "program")) return;
+    fxl_notice(task,
+               "the file has %u programs, and this format holds one: wrote '%.200s'; --program picks another",
+               model->programs.count, fxl_name_chars(model->programs.items->name));
+}
+
 fxl_program *fxl_model_chosen_program(fxl_task *task, const fxl_model *model) {
     const char *wanted = fxl_option_text(task, "program");
     fxl_out names = fxl_out_to_memory(&task->scratch);

@@ -42,6 +42,9 @@ fxl_model *fxl_model_retain(const fxl_model *model);
 /* The program that the option "program" names, or else the first. NULL after failing. */
 fxl_program *fxl_model_chosen_program(fxl_task *task, const fxl_model *model);
 
+/* For a format that holds one program: says so, if the file has more and none was chosen. */
+void fxl_notice_first_program(fxl_task *task, const fxl_model *model);
+
 static inline fxl_expr_builder fxl_model_expr_builder(fxl_model *model) {
     return (fxl_expr_builder){&model->arena, model->strings};
 }

@@ -253,6 +253,7 @@ static bool write_entangle_text(fxl_job *job) {
     fxl_model *model;
     fxl_program *program;
     FXL_TRY((model = fxl_job_derive(job, job->model)) && (program = fxl_model_chosen_program(task, model)));
+    fxl_notice_first_program(&job->task, job->model);
     FXL_TRY(fxl_to_fx_form(task, model, program));
     printer p = {task, program, program->graphs.items, .out = &job->out,
                  .spare = fxl_out_to_memory(&task->scratch)};

@@ -18,10 +18,7 @@ static bool respell(fxl_job *job, const fxl_program **program) {
 static bool write_json(fxl_job *job) {
     const fxl_program *program;
     FXL_TRY(program = fxl_model_chosen_program(&job->task, job->model));
-    if (job->model->programs.count > 1 && !fxl_option_text(&job->task, "program")) {
-        fxl_notice(&job->task, "the file has %u programs, and JSON holds one: wrote '%s'",
-                   job->model->programs.count, fxl_name_chars(program->name));
-    }
+    fxl_notice_first_program(&job->task, job->model);
     if (program->form != FXL_FORM_EXPORT || fxl_option_text(&job->task, "torch"))
         FXL_TRY(respell(job, &program));
     fxl_write_program_json(&job->out, program);

@@ -100,6 +100,14 @@ const REFUSED = {
     () => '%y : [#users=1] = call_function[target=f](args = (\n'.repeat(DEEP),
     /line/,
   ],
+  'statements on one endless line': [
+    () => Buffer.from(`\xe9\n${code(`${'x += 1; _rf = x; _rf = x; '.repeat(DEEP)}z = f(w)`)}`, 'latin1'),
+    /'w' is used before/,
+  ],
+  "Entangle's nodes on one endless line": [
+    () => entangle('1').replace(/\n(Node.*)\n]/, (_, node) => `\n${node.repeat(DEEP / 2)}`),
+    /ends in the middle/,
+  ],
   'a docstring that never ends': [() => 'def forward(self, x):\n """\n'.repeat(DEEP) + '"""', /line/],
 };
 

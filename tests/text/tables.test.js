@@ -121,3 +121,14 @@ test('the report code says which node each line shows', () =>
     assert.ok(calls.length > 2 && Math.max(...graphs) > 1);
     for (const at of calls) assert.ok(lines[at].includes(`${roots[nodes[at]].target}(`), lines[at]);
   }));
+
+test('a format that holds one program says which of several it wrote', () =>
+  withText('def forward(self, x: "f32[2]"):\n    return x\n'.repeat(2), async (model) => {
+    for (const format of ['json', 'py', 'csv', 'graphml', 'entangle-text', 'gpickle', 'svg']) {
+      const notices = [];
+      const onNotice = (notice) => /has 2 programs/.test(notice) && notices.push(notice);
+      await model.export(format, { onNotice });
+      await model.export(format, { onNotice, program: model.info().graphs[1].name });
+      assert.equal(notices.length, 1, format);
+    }
+  }));

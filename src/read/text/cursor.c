@@ -16,6 +16,12 @@ fxl_text fxl_cursor_line(const fxl_cursor *c) {
     return fxl_text_slice(c->rest, 0, end ? (size_t)(end - c->rest.data) : c->rest.length);
 }
 
+bool fxl_cursor_starts_line(const fxl_cursor *c) {
+    const char *at = c->rest.data;
+    while (at > c->document.text.data && (at[-1] == ' ' || at[-1] == '\t')) at--;
+    return at == c->document.text.data || at[-1] == '\n';
+}
+
 void fxl_cursor_next_line(fxl_cursor *c) {
     size_t length = fxl_cursor_line(c).length;
     c->rest = fxl_text_from(c->rest, length + (length < c->rest.length));
@@ -25,7 +31,7 @@ bool fxl_cursor_next_statement(fxl_cursor *c) {
     fxl_arena_reset(&c->syntax);
     c->rest = fxl_text_trim_start(c->rest);
     if (!c->rest.length) return FXL_SYNTAX_ERROR(c, "the text ends in the middle of a graph");
-    if (!c->document.has_substitutes || c->rest.data[0] == '#') return true;
+    if (!c->document.has_substitutes || c->rest.data[0] == '#' || !fxl_cursor_starts_line(c)) return true;
     fxl_text line = fxl_cursor_line(c);
     const char *substitute = memchr(line.data, FXL_SUBSTITUTE[0], line.length);
     if (substitute) fxl_cursor_move(c, substitute);

@@ -57,6 +57,10 @@ bool fxl_cursor_take_op(fxl_cursor *c, fxl_node *node);
 fxl_text fxl_cursor_line(const fxl_cursor *c);
 void fxl_cursor_next_line(fxl_cursor *c);
 
+/* Whether only indentation comes before. What looks at a whole line asks first, or long ones would be
+ * quadratic. */
+bool fxl_cursor_starts_line(const fxl_cursor *c);
+
 /* Steps to the next line of a graph that is not blank. Fails at the end of the document. */
 bool fxl_cursor_next_statement(fxl_cursor *c);
 

@@ -6,7 +6,7 @@
 /* The text before `separator` on this line, and steps past both. */
 static bool take_until(fxl_cursor *c, const char *separator, fxl_text *before) {
     fxl_text after;
-    if (!fxl_text_split(fxl_cursor_line(c), separator, before, &after))
+    if (!fxl_text_split(c->rest, separator, before, &after) || memchr(before->data, '\n', before->length))
         return FXL_SYNTAX_ERROR(c, "expected \"%s\"", separator);
     fxl_cursor_move(c, after.data);
     return true;

@@ -152,7 +152,7 @@ static bool read_mutation(function *f) {
         left = left->first;
     } else {
         const fxl_python_operator *op = NULL;
-        if (fxl_text_split(fxl_cursor_line(c), "=", &symbol, &operand))
+        if (fxl_text_split(c->rest, "=", &symbol, &operand))
             op = fxl_python_operator_written(symbol, 2, true);
         if (!op) return FXL_SYNTAX_ERROR(c, "expected an assignment");
         fxl_cursor_move(c, operand.data);
@@ -225,7 +225,7 @@ static bool skip_scaffolding(function *f) {
     if (fxl_text_starts_with(c->rest, "\"\"\""))
         return fxl_text_split(fxl_text_from(c->rest, 3), "\"\"\"", &inside, &c->rest);
     if (f->boxed && fxl_text_skip(&c->rest, "args_list.clear()")) return true;
-    FXL_TRY(fxl_text_starts_with(c->rest, "_rf"));
+    FXL_TRY(fxl_text_starts_with(c->rest, "_rf") && fxl_cursor_starts_line(c));
     fxl_text line = fxl_cursor_line(c);
     FXL_TRY(fxl_text_ends_with(line, ".__enter__()") ||
             fxl_text_ends_with(line, ".__exit__(None, None, None)"));

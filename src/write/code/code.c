@@ -261,6 +261,7 @@ bool fxl_write_code(fxl_job *job, fxl_out *out, fxl_code_lines *lines) {
 }
 
 static bool write_py(fxl_job *job) {
+    fxl_notice_first_program(&job->task, job->model);
     FXL_TRY(fxl_write_code(job, &job->out, NULL));
     fxl_out_char(&job->out, '\n');
     return true;

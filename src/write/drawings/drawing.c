@@ -1,6 +1,7 @@
 #include "write/drawings/drawing.h"
 
 bool fxl_draw(fxl_job *job, uint32_t default_depth, bool (*draw)(fxl_job *job, fxl_view *view)) {
+    fxl_notice_first_program(&job->task, job->model);
     fxl_view view = {0};
     bool drawn = fxl_view_start(&job->task, &view, job->model, default_depth) && draw(job, &view);
     fxl_view_end(&view);

@@ -48,6 +48,7 @@ static bool write_gpickle(fxl_job *job) {
     fxl_pickling w;
     fxl_program *program;
     FXL_TRY(fxl_pickling_open(job, &w) && (program = fxl_model_chosen_program(w.task, w.model)));
+    fxl_notice_first_program(&job->task, job->model);
     const fxl_graph *graph = program->graphs.items;
     w.for_entangle = true;
     w.current = (fxl_pickled_graph){program, graph,

@@ -26,6 +26,7 @@ static bool name_subgraph(void *context, fxl_arg *arg) {
 bool fxl_listing_open(fxl_job *job, fxl_listing *listing) {
     const fxl_program *program = fxl_model_chosen_program(&job->task, job->model);
     FXL_TRY(program);
+    fxl_notice_first_program(&job->task, job->model);
     *listing =
         (fxl_listing){&job->task, program, FXL_NEW(&job->task.scratch, fxl_text, program->graphs.count)};
     FXL_TRY(listing->paths);
