@@ -67,7 +67,8 @@ export async function graphPayload(model, { program, stackTraces, dropMeta = [],
   const paths = stackTraces ? [] : isEntangle ? ['stack_trace', 'stack'] : ['stack_trace'];
   const dropped = [dropMeta, paths].flat().map(String);
   const graph = await model.export(format, {
-    program,
+    // In a comparison, it may name a program of the other file only.
+    program: model.info().graphs.length > 1 ? program : undefined,
     dropMeta: dropped,
     signal,
     onNotice: isEntangle ? undefined : onNotice,

@@ -71,8 +71,11 @@ export class Library {
       this.#prepare(this.entry, watch),
       this.compared && this.#prepare(this.compared, watch),
     ]);
-    /** @type {import('../wasm/types.js').Info} */
-    const info = await model.report('info');
-    return { model, other, info };
+    const [info, otherInfo] = await Promise.all([model.describe(), other?.describe()]);
+    // The programs to choose from: those that every file of several has.
+    const lists = [info, otherInfo ?? info].map(({ graphs }) => graphs.map(({ name }) => name));
+    const several = lists.filter((names) => names.length > 1);
+    const programs = several[0]?.filter((name) => several.at(-1)?.includes(name)) ?? [];
+    return { model, other, info, programs };
   }
 }

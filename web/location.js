@@ -26,7 +26,7 @@ function writePlace({ library, loaded, program, picture }) {
   const { depth, direction, details, toggled = [], isolate = [] } = picture.scene?.header.state ?? {};
   const params = new URLSearchParams();
   if (library.chosen > 0) params.set('file', library.entry.label);
-  if (program !== loaded?.info.graphs[0].name) params.set('program', program);
+  if (program && program !== loaded?.programs[0]) params.set('program', program);
   if (depth !== 'auto') params.set('depth', String(depth));
   if (direction !== 'down') params.set('direction', String(direction));
   if (details) params.set('details', 'true');

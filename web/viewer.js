@@ -25,7 +25,8 @@ export class Viewer extends EventTarget {
   library = new Library();
   /** @type {import('./library.js').Loaded | undefined} */
   loaded;
-  program = '';
+  /** @type {string | undefined} */
+  program;
   /** @type {string[]} the sizes that symbols are given for statistics, as `s0=2048` */
   dims = [];
   /** @type {State} */
@@ -170,7 +171,7 @@ export class Viewer extends EventTarget {
     const { loaded, host, picture } = this;
     if (!loaded) return;
     const setting = (/** @type {string} */ name) => host.getAttribute(name) || undefined;
-    this.program = program ?? setting('program') ?? loaded.info.graphs[0]?.name;
+    this.program = program ?? setting('program') ?? loaded.programs[0];
     const options = {
       depth: setting('depth'),
       direction: setting('direction'),

@@ -157,9 +157,15 @@ static bool merge_graphs(merger *state, uint32_t before, uint32_t after) {
     return find_rewirings(state, &pair, count) && FXL_PUSH(state->arena, &merge->program.graphs, merged);
 }
 
+/* Beside a file of several programs, a file of one needs no choosing. */
+static const fxl_program *compared_program(fxl_task *task, const fxl_model *model, const fxl_model *other) {
+    bool is_alone = model->programs.count == 1 && other->programs.count > 1;
+    return is_alone ? model->programs.items : fxl_model_chosen_program(task, model);
+}
+
 bool fxl_merge_programs(fxl_task *task, const fxl_model *before, const fxl_model *after, fxl_merge *merge) {
-    const fxl_program *old = fxl_model_chosen_program(task, before),
-                      *now = old ? fxl_model_chosen_program(task, after) : NULL;
+    const fxl_program *old = compared_program(task, before, after),
+                      *now = old ? compared_program(task, after, before) : NULL;
     merge->task = (fxl_task){.error = task->error};
     FXL_TRY(now && fxl_diff_programs(&merge->task, before, old, after, now, &merge->diff));
     old = merge->diff.sides[FXL_BEFORE].program;

@@ -160,12 +160,12 @@ static bool restore_state(fxl_task *task, fxl_view *view) {
 
 bool fxl_view_start(fxl_task *task, fxl_view *view, const fxl_model *model, uint32_t default_depth) {
     view->model = fxl_model_retain(model);
-    const fxl_program *program = fxl_model_chosen_program(task, model);
-    FXL_TRY(program);
+    const fxl_program *program = &view->merge.program;
     if (task->request.other) {
         FXL_TRY(fxl_merge_programs(task, model, task->request.other, &view->merge));
-        program = &view->merge.program;
         default_depth = FXL_DEPTH_AUTO;
+    } else {
+        FXL_TRY(program = fxl_model_chosen_program(task, model));
     }
     FXL_TRY(fxl_picture_start(task, &view->picture, program, view->merge.options, default_depth));
 #ifndef FXL_READ_ONLY

@@ -3,13 +3,14 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { scratchFolder, withModel } from '../support.js';
+import { fixture, scratchFolder, withModel } from '../support.js';
 import { programText, withEntry } from '../zip.js';
 import {
   GPT,
   built,
   chooseInView,
   downloaded,
+  eventually,
   expectDrawn,
   expectSelected,
   expectText,
@@ -115,6 +116,25 @@ test('two open files can be compared, and equal programs are said to be', async 
   await page.getByRole('button', { name: 'Compare with order_b.pt2' }).click();
   await expectText(page.locator('.changes'), /No node differs/);
   await expectText(sheet(page), /compute the same/);
+});
+
+test('files of other formats compare, whatever their programs are called', async (t) => {
+  const text = fixture('fx-text/2.14/attention.readable.txt');
+  await expectText(
+    await showTab(await openViewer(t, [program('mlp'), text], { compare: true }), 'Code'),
+    /def forward/,
+  );
+  const page = await openViewer(t, [text, fixture('fx-text/2.14/compile.log')], { compare: true });
+  await page.getByLabel('Program').selectOption({ index: 1 });
+  await eventually(() => assert.match(page.url(), /program=/));
+  await (
+    await showTab(page, 'Changes')
+  )
+    .locator('.spread', { hasText: 'Removed' })
+    .first()
+    .getByRole('button')
+    .click();
+  await expectText(sheet(page), /Removed[^]*outputs/i);
 });
 
 test('an embed compares too', async (t) => {

@@ -92,6 +92,7 @@ test('a bad file gets a message, and the next one opens', async (t) => {
     await pick(page, file);
     await expectText(page.getByRole('alert'), message);
   }
+  await expectText(page.locator('.card'), /Contents[^]*aotinductor/);
   await pick(page, MLP);
   await inState(page, 'ready');
 });

@@ -2,6 +2,7 @@
 import { isWhole } from '#edition';
 import { fill, h } from '../dom.js';
 import { capitalized } from '../format.js';
+import { contentsOf } from '../panels/model.js';
 import { icon, iconButton } from './icons.js';
 
 /** @typedef {import('../worker/connection.js').Watch} Watch */
@@ -73,6 +74,7 @@ export class Messages {
         icon('alert'),
         h('p', { class: 'headline' }, `Cannot show ${error.label ?? library.entry.label}`),
         h('p', { class: 'cause', role: 'alert' }, capitalized(error.message)),
+        viewer.loaded?.info.graphs.length === 0 && contentsOf(viewer.loaded.info),
         !isWhole &&
           error.code === 'unrecognized' &&
           h('p', {}, 'This small edition reads only .pt2 and program JSON. FX graphs need fxlens-full.js.'),

@@ -51,9 +51,12 @@ function title(viewer) {
       fill(file, name, compared && [h('span', { class: 'versus' }, '→'), h('b', {}, compared.label)]);
     }
     if (shown[2] !== loaded) {
-      const names = loaded?.info.graphs.map(({ name }) => name) ?? [];
+      const names = loaded?.programs ?? [];
       const choose = (/** @type {number} */ index) => viewer.draw({ program: names[index] });
-      fill(program, names.length > 1 && switcher('Program', names, names.indexOf(viewer.program), choose));
+      fill(
+        program,
+        names.length > 1 && switcher('Program', names, names.indexOf(viewer.program ?? ''), choose),
+      );
     }
     shown = [library, compared, loaded];
   });

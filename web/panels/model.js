@@ -4,15 +4,24 @@ import { fill, h } from '../dom.js';
 import { formatBytes, formatCount } from '../format.js';
 import { code, facts, section, stack } from './parts.js';
 
+/** @type {(name: string, amount: string) => HTMLElement} */
+const row = (name, amount) =>
+  h('div', { class: 'spread' }, code(name), h('span', { class: 'muted' }, amount));
+
+/** @param {import('../../wasm/types.js').Info} info */
+export const contentsOf = ({ contents = [] }) =>
+  section(
+    'Contents',
+    stack(contents, (entry) => row(entry.name, formatBytes(entry.bytes))),
+  );
+
 /** @type {import('./side-panel.js').Tab} */
 export async function modelTab(viewer, sheet) {
   /** @type {import('../../wasm/types.js').Info} */
-  const { description, producer, bytes, graphs, contents = [] } = await viewer.model.report('info');
+  const info = await viewer.model.report('info');
+  const { description, producer, bytes, graphs } = info;
   const graph = graphs.find(({ name }) => name === viewer.program) ?? graphs[0];
   const opsets = Object.entries(graph.opset_version ?? {}).map((opset) => opset.join(' '));
-  /** @type {(name: string, amount: string) => HTMLElement} */
-  const row = (name, amount) =>
-    h('div', { class: 'spread' }, code(name), h('span', { class: 'muted' }, amount));
   fill(
     sheet,
     section(
@@ -35,9 +44,6 @@ export async function modelTab(viewer, sheet) {
       'Operators',
       stack(Object.entries(graph.operators), ([target, count]) => row(target, formatCount(count))),
     ),
-    section(
-      'Contents',
-      stack(contents, (entry) => row(entry.name, formatBytes(entry.bytes))),
-    ),
+    contentsOf(info),
   );
 }

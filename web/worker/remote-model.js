@@ -5,6 +5,8 @@ import { call, create } from './connection.js';
 
 /** A model in the worker. It is freed, and its calls end, when its signal aborts. */
 export class RemoteModel {
+  #hasOneProgram = false;
+
   /**
    * @param {number} handle
    * @param {AbortSignal} signal
@@ -21,6 +23,21 @@ export class RemoteModel {
   static async load(source, watch) {
     const located = typeof source === 'string' ? new URL(source, document.baseURI).href : source;
     return new RemoteModel(await create('load', [located], watch), watch.signal);
+  }
+
+  async describe() {
+    /** @type {import('../../wasm/types.js').Info} */
+    const info = await this.report('info');
+    this.#hasOneProgram = info.graphs.length === 1;
+    return info;
+  }
+
+  /**
+   * In a comparison, `program` may name a program of the other file only.
+   * @param {Options} options
+   */
+  #own(options) {
+    return this.#hasOneProgram && !options.other ? { ...options, program: undefined } : options;
   }
 
   /** @param {Watch} [watch] */
@@ -44,7 +61,7 @@ export class RemoteModel {
    * @param {Watch} [watch]
    */
   report(name, options = {}, watch = undefined) {
-    return call('report', [this.handle, name, options], this.#within(watch));
+    return call('report', [this.handle, name, this.#own(options)], this.#within(watch));
   }
 
   /**
@@ -54,6 +71,6 @@ export class RemoteModel {
    * @returns {Promise<Blob>}
    */
   export(format, options, watch) {
-    return call('export', [this.handle, format, options], this.#within(watch));
+    return call('export', [this.handle, format, this.#own(options)], this.#within(watch));
   }
 }
