@@ -149,6 +149,22 @@ export class Viewer extends EventTarget {
   }
 
   /**
+   * Shows the same file another way. If that fails, the picture comes back as it was, with the reason.
+   * @param {Partial<Pick<Library, 'compared' | 'isCanonical' | 'collapsesLogs'>>} settings
+   */
+  async adjust(settings) {
+    const { library, program } = this;
+    const before = { ...library };
+    Object.assign(library, settings);
+    await this.load('compared' in settings ? {} : { program });
+    const { error } = this;
+    if (!error || this.library !== library) return;
+    Object.assign(library, before);
+    await this.load({ program });
+    this.messages.say(`${error.label ?? library.entry.label}: ${error.message}`, true);
+  }
+
+  /**
    * Loads the library's choice.
    * @param {Place} [place]
    */

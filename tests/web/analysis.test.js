@@ -137,6 +137,17 @@ test('files of other formats compare, whatever their programs are called', async
   await expectText(sheet(page), /Removed[^]*outputs/i);
 });
 
+test('a comparison with a bad file leaves the picture, and says why', async (t) => {
+  const page = await openViewer(t, program('mlp'));
+  await page.getByRole('button', { name: 'View', exact: true }).click();
+  const chooser = page.waitForEvent('filechooser');
+  await page.getByRole('button', { name: 'Compare with a file…' }).click();
+  await (await chooser).setFiles(written(t, 'bad.pt2', 'no graph'));
+  await expectText(page.locator('.toasts'), /^bad\.pt2: not a graph/);
+  await expectDrawn(page, /relu/);
+  assert.doesNotMatch(await page.locator('.toolbar').innerText(), /bad/);
+});
+
 test('an embed compares too', async (t) => {
   const { origin } = await serveSite({
     '/index.html': '<script src="fxlens.js"></script><fx-lens src="old.json"></fx-lens>',

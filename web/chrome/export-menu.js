@@ -103,10 +103,7 @@ function formatList(viewer, menu) {
       h('span', { class: 'small' }, capitalized(format.description)),
     );
   viewer.attempt(call('formats', []).then((formats) => fill(list, [...formats, PNG, HTML].map(item))));
-  const setCanonical = (/** @type {boolean} */ isCanonical) => {
-    library.isCanonical = isCanonical;
-    viewer.load({ program: viewer.program });
-  };
+  const setCanonical = (/** @type {boolean} */ isCanonical) => viewer.adjust({ isCanonical });
   return [field('Canonicalize', checkbox(library.isCanonical, setCanonical)), h('hr'), list];
 }
 

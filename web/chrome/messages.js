@@ -89,7 +89,7 @@ export class Messages {
    */
   say(message, isError = false) {
     const dismiss = iconButton('close', 'Dismiss', () => toast.remove());
-    const text = h('span', {}, capitalized(message));
+    const text = h('span', {}, /^[a-z]+ /.test(message) ? capitalized(message) : message);
     const toast = h(
       'div',
       { class: isError ? 'toast note failed' : 'toast note' },

@@ -54,10 +54,8 @@ export function colourField(viewer) {
 /** @param {Viewer} viewer */
 function comparison(viewer) {
   const { library } = viewer;
-  const compare = (/** @type {import('../library.js').Entry | undefined} */ entry) => {
-    library.compared = entry;
-    viewer.load();
-  };
+  const compare = (/** @type {import('../library.js').Entry | undefined} */ compared) =>
+    viewer.adjust({ compared });
   /** @type {(label: string, click: () => void) => HTMLElement} */
   const action = (label, click) => h('button', { class: 'item', click }, label);
   if (library.compared) return action('End the comparison', () => compare(undefined));
@@ -85,10 +83,7 @@ function content(viewer) {
   for (let depth = 1; depth < maxDepth; depth++) depths.push([`${depth}`, `${depth} deep`]);
   depths.push(['all', 'All']);
   const depth = Number(state.depth) >= maxDepth ? 'all' : String(state.depth);
-  const setLogs = (/** @type {boolean} */ collapses) => {
-    library.collapsesLogs = collapses;
-    viewer.load({ program: viewer.program });
-  };
+  const setLogs = (/** @type {boolean} */ collapsesLogs) => viewer.adjust({ collapsesLogs });
   const logsTensors = viewer.loaded?.info.graphs.some(({ operators }) =>
     Object.keys(operators).some((target) => /auto_functionalized|inplace_log/.test(target)),
   );
