@@ -211,10 +211,16 @@ static bool apply(matcher *m, rule r) {
 }
 
 static void apply_rules(matcher *m) {
+    /* The sure rules can crawl up a long chain a node at a time, which this one covers at once. */
+    static const rule leap = {EXACT, 0, ALL};
+    enum { ROUNDS_BEFORE_A_LEAP = 3 };
+    int sure_rounds = 0;
     for (bool progress = true; progress;) {
         bool is_last_round = m->visits <= 0;
         progress = false;
         for (size_t i = 0; i < FXL_COUNT_OF(sure_rules); i++) progress |= apply(m, sure_rules[i]);
+        sure_rounds = progress ? sure_rounds + 1 : 0;
+        if (sure_rounds >= ROUNDS_BEFORE_A_LEAP) apply(m, leap);
         for (size_t i = 0; (!progress || is_last_round) && i < FXL_COUNT_OF(bolder_rules); i++)
             progress |= apply(m, bolder_rules[i]);
         progress &= !is_last_round;
