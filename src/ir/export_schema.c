@@ -32,6 +32,7 @@ TYPE(metadata, MAP(fxl_entry, FIELD("", string, fxl_entry, key, 0), FIELD("", st
 /* Symbolic numbers and tensors. */
 
 TYPE(int_number, FXL_SCHEMA_NUMBER, FXL_NUMBER_INT);
+TYPE(bound, FXL_SCHEMA_NUMBER, FXL_NUMBER_NONE);
 TYPE(float_number, FXL_SCHEMA_NUMBER, FXL_NUMBER_FLOAT);
 TYPE(bool_number, FXL_SCHEMA_NUMBER, FXL_NUMBER_BOOL);
 TYPE(hint, FXL_SCHEMA_HINT, FIELDS(PART("as_int", int_number), PART("as_float", float_number), PART("as_bool", bool_number)));
@@ -254,8 +255,8 @@ TYPE(graph_module, STRUCT(fxl_program, graph_module_record,
     FIELD("treespec_namedtuple_fields", namedtuples, fxl_program, namedtuples, OPTIONAL)));
 
 TYPE(range, STRUCT(fxl_range, record,
-    FIELD("min_val", int_number, fxl_range, min, NULLABLE),
-    FIELD("max_val", int_number, fxl_range, max, NULLABLE)));
+    FIELD("min_val", bound, fxl_range, min, NULLABLE),
+    FIELD("max_val", bound, fxl_range, max, NULLABLE)));
 TYPE(ranges, MAP(fxl_range, FIELD("", formula, fxl_range, formula, 0), PART("", range)));
 TYPE(opsets, MAP(fxl_opset, FIELD("", string, fxl_opset, name, 0), FIELD("", int64, fxl_opset, version, 0)));
 TYPE(schema_version, STRUCT(fxl_program, schema_version_record,

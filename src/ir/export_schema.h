@@ -13,7 +13,7 @@ typedef enum fxl_schema_kind {
     FXL_SCHEMA_INT32,         /* int32_t; negative for null */
     FXL_SCHEMA_INT8,          /* int8_t; negative for null */
     FXL_SCHEMA_OPTIONAL_BOOL, /* int8_t; negative for null */
-    FXL_SCHEMA_NUMBER,        /* fxl_number; `variant` is the kind expected */
+    FXL_SCHEMA_NUMBER,        /* fxl_number; `variant` is the kind expected, or none for a bound */
     FXL_SCHEMA_HINT,          /* fxl_number; `fields` are the cases, in the order of fxl_number_kind */
     FXL_SCHEMA_FORMULA,       /* const fxl_formula * */
     FXL_SCHEMA_SYM,           /* fxl_sym; `fields` are the symbolic case and the concrete one */

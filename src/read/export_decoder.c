@@ -148,6 +148,9 @@ static bool decode_quoted_float(fxl_export_decoder *decoder, fxl_json json, fxl_
 /* Python takes a bool for an int and an int for a float, and so do the files that it writes. */
 bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fxl_json json,
                        fxl_number *number) {
+    /* A range's bound is the only integer that may be infinite. */
+    bool is_bound = expected == FXL_NUMBER_NONE;
+    if (is_bound) expected = FXL_NUMBER_INT;
     fxl_json_type type = fxl_json_peek(json);
     if (type == FXL_JSON_BOOL || expected == FXL_NUMBER_BOOL) {
         bool truth;
@@ -163,7 +166,7 @@ bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fx
         *number = (fxl_number){.kind = FXL_NUMBER_INT, .integer = read.integer};
         return true;
     }
-    if (expected == FXL_NUMBER_INT && !read.is_integer && !isinf(read.real)) {
+    if (expected == FXL_NUMBER_INT && !read.is_integer && !(is_bound && isinf(read.real))) {
         return MALFORMED(decoder, "expected an integer, found %.*s", FXL_QUOTE(read.digits));
     }
     *number = (fxl_number){.kind = FXL_NUMBER_FLOAT, .legacy = !isfinite(read.real), .real = read.real};

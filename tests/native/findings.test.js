@@ -20,3 +20,27 @@ test("a size that is no expression is not written into Entangle's text", () =>
   withText('def forward(self, x: "f32[(2, 3]"):\n    return x', (model) =>
     assert.rejects(model.export('entangle-text'), { code: 'refused', message: /node x has a size/ }),
   ));
+
+test('an infinite integer is refused, but for the bound of a range', async () => {
+  const text = programText(fixture('export/2.3/unbounded_dim.pt2'));
+  assert.match(text, /"max_val": Infinity/);
+  await withText(text, () => {});
+  await assert.rejects(
+    withText(text.replace('"as_int": 0', '"as_int": 1e999'), () => {}),
+    { message: /as_int: expected an integer/ },
+  );
+});
+
+test('a pickled symbol or function whose name is no identifier is not written as an expression', async () => {
+  const bytes = await withModel(fixture('fx-text/entangle/today.log'), (model) => model.export('gpickle'));
+  for (const [name, damaged] of [
+    ['Symbol', 'S{mbol'],
+    ['R1u0', "R')0"],
+  ]) {
+    const changed = Buffer.from(Buffer.from(bytes).toString('latin1').replace(name, damaged), 'latin1');
+    await withModel(changed, async (model) => {
+      for (const format of ['entangle-text', 'pt2'])
+        await assert.rejects(model.export(format), { message: /no symbolic expression/ });
+    });
+  }
+});

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "ir/expand.h"
 #include "ir/print.h"
 #include "read/pickle/unpickler.h"
@@ -14,6 +15,7 @@ typedef struct sympy_reader {
     fxl_expr_builder build;
     fxl_pickled replacements; /* Symbols that were found to equal something else. */
     bool replaced;
+    bool is_foreign; /* The tree is good only for showing. */
     size_t node_count;
 } sympy_reader;
 
@@ -25,10 +27,18 @@ bool fxl_unpickle_is_sympy(fxl_pickled object) {
 
 static bool read_expr(sympy_reader *r, fxl_pickled object, uint32_t depth, const fxl_expr **expr);
 
+/* Names are written into expressions as they are, so anything but a word would change what those say. */
+static void note_name(sympy_reader *r, fxl_text name) {
+    fxl_text rest = name;
+    r->is_foreign |= !fxl_text_take_word(&rest).length || rest.length || fxl_is_digit(name.data[0]);
+}
+
 static bool read_symbol(sympy_reader *r, fxl_pickled object, uint32_t depth, const fxl_expr **expr) {
     fxl_unpickler *u = r->u;
     fxl_pickled name = fxl_pickle_arg(object, 0), assumptions = object->call->keywords, replacement;
     if (!fxl_pickle_is(name, FXL_PICKLE_STRING)) return FXL_UNPICKLE_FAIL(u, "a symbol has no name");
+    FXL_TRY(fxl_unpickle_spend(u, name->text.length));
+    note_name(r, name->text);
     FXL_TRY(fxl_unpickle_find(u, r->replacements, name->text, &replacement));
     if (replacement) {
         r->replaced = true;
@@ -40,6 +50,7 @@ static bool read_symbol(sympy_reader *r, fxl_pickled object, uint32_t depth, con
         fxl_text key = fxl_pickle_string(assumptions->items.items[i]);
         FXL_TRY(fxl_unpickle_spend(u, key.length + 1));
         if (holds->kind != FXL_PICKLE_BOOL) continue;
+        note_name(r, key);
         if (u->text.length > start) fxl_out_chars(&u->text, ", ");
         fxl_out_text(&u->text, key);
         fxl_out_chars(&u->text, holds->integer ? "=True" : "=False");
@@ -110,6 +121,7 @@ static bool read_expr(sympy_reader *r, fxl_pickled object, uint32_t depth, const
     if (object->kind == FXL_PICKLE_BOOL) return read_truth(r, object->integer, expr);
     if (object->kind == FXL_PICKLE_FLOAT) return read_float(r, object->real, expr);
     fxl_text head = fxl_pickle_last_name(fxl_pickle_callee(object));
+    note_name(r, head);
     if (!head.length || !fxl_text_is_utf8(head)) return read_literal(r, FXL_TEXT("?"), expr);
     fxl_pickled args = object->call->args, first = fxl_pickle_item(args, 0);
     double real;
@@ -140,6 +152,7 @@ static bool read_formula(fxl_unpickler *u, fxl_pickled object, fxl_pickled env, 
     }
     FXL_TRY((*formula = fxl_formula_of(r.build, tree, true)) &&
             fxl_unpickle_spend(u, (*formula)->source->length));
+    if (r.is_foreign) FXL_TRY(*formula = fxl_formula_spelled(r.build, NULL, (*formula)->display));
     return fxl_map_put(&u->task->scratch, &u->formula_places, key, u->formulas.count) &&
            FXL_PUSH(&u->task->scratch, &u->formulas, *formula);
 }
@@ -157,7 +170,8 @@ static bool read_sym(fxl_unpickler *u, fxl_pickled expr, fxl_pickled env, fxl_pi
     if (!expr) return FXL_UNPICKLE_FAIL(u, "a symbolic number has no expression");
     *sym = (fxl_sym){.number = number_of(hint)};
     FXL_TRY(read_formula(u, expr, env, &sym->formula));
-    if (sym->formula->tree->kind == FXL_EXPR_INTEGER) *sym = fxl_sym_of_int(sym->formula->tree->integer);
+    const fxl_expr *tree = sym->formula->tree;
+    if (tree && tree->kind == FXL_EXPR_INTEGER) *sym = fxl_sym_of_int(tree->integer);
     return true;
 }
 
@@ -213,6 +227,7 @@ static bool read_ranges(fxl_unpickler *u, fxl_pickled env, fxl_program *program)
         fxl_range range = {0};
         FXL_TRY(fxl_unpickle_spend(u, sizeof range) && read_formula(u, symbol, env, &range.formula));
         const fxl_expr *tree = range.formula->tree;
+        if (!tree) continue;
         bool is_renamed =
             !fxl_text_equal(fxl_name_text(tree->name), fxl_pickle_string(fxl_pickle_arg(symbol, 0)));
         if (tree->kind == FXL_EXPR_INTEGER || (tree->kind == FXL_EXPR_SYMBOL && is_renamed)) continue;
