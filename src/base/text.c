@@ -82,6 +82,11 @@ static uint64_t absorb(uint64_t lane, uint64_t word) {
 uint64_t fxl_text_hash(fxl_text text) {
     uint64_t even = text.length * 0xd6e8feb86659fd93u, odd = 1;
     size_t at = 0;
+    /* Multiplications that do not wait for each other run side by side. */
+    for (; at + 32 <= text.length; at += 32) {
+        even = absorb(even, word_at(text.data + at) + absorb(1, word_at(text.data + at + 8)));
+        odd = absorb(odd, word_at(text.data + at + 16) + absorb(2, word_at(text.data + at + 24)));
+    }
     for (; at + 16 <= text.length; at += 16) {
         even = absorb(even, word_at(text.data + at));
         odd = absorb(odd, word_at(text.data + at + 8));
