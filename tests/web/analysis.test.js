@@ -143,7 +143,7 @@ test('a comparison with a bad file leaves the picture, and says why', async (t) 
   const chooser = page.waitForEvent('filechooser');
   await page.getByRole('button', { name: 'Compare with a file…' }).click();
   await (await chooser).setFiles(written(t, 'bad.pt2', 'no graph'));
-  await expectText(page.locator('.toasts'), /^bad\.pt2: not a graph/);
+  await expectText(page.locator('.toasts'), /^bad\.pt2: the text holds no FX graph/);
   await expectDrawn(page, /relu/);
   assert.doesNotMatch(await page.locator('.toolbar').innerText(), /bad/);
 });
