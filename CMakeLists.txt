@@ -6,6 +6,7 @@ project(fxlens VERSION ${CMAKE_MATCH_1} LANGUAGES C)
 option(FXLENS_WERROR "Treat warnings as errors" OFF)
 option(FXLENS_READ_ONLY "Leave out what an embedded viewer does not need" OFF)
 option(FXLENS_TESTS "Build the programs in tests/native" OFF)
+set(FXLENS_CLANG "" CACHE FILEPATH "Emscripten's own clang, for a quicker build with LTO")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -26,6 +27,12 @@ set(CMAKE_C_FLAGS_FUZZ "${CMAKE_C_FLAGS_SANITIZE} -fsanitize=fuzzer-no-link")
 add_compile_options(-ffp-contract=off)
 if(EMSCRIPTEN)
   add_compile_options(-msimd128 -mbulk-memory -mnontrapping-fptoint $<$<CONFIG:Release,MinSizeRel>:-flto>)
+  if(FXLENS_CLANG)
+    # Starting emcc takes as long as compiling a file, so its clang is run directly, with its flags.
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -flto --cflags OUTPUT_VARIABLE emcc_flags
+                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    string(REPLACE "<CMAKE_C_COMPILER>" "\"${FXLENS_CLANG}\" ${emcc_flags}" CMAKE_C_COMPILE_OBJECT "${CMAKE_C_COMPILE_OBJECT}")
+  endif()
 else()
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
@@ -41,6 +48,10 @@ target_compile_options(fxlens_settings INTERFACE -Wall -Wextra -Wshadow -Wvla -W
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB test_sources CONFIGURE_DEPENDS tests/native/*.c)
+if(FXLENS_READ_ONLY AND EMSCRIPTEN)
+  # The linker would drop these anyway.
+  list(FILTER core_sources EXCLUDE REGEX "/src/(write|read/pickle|read/text)/")
+endif()
 add_library(fxlens_core OBJECT ${core_sources})
 target_link_libraries(fxlens_core PUBLIC fxlens_settings fxlens_libraries)
 

@@ -3,9 +3,10 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { librarySources } from './libraries.js';
-import { ToolError, condaPrefix, findProgram, program, root, run } from './system.js';
+import { ToolError, cache, condaPrefix, findProgram, program, root, run } from './system.js';
 
 const EMSCRIPTEN_VERSION = '3.1.58';
+const EMSCRIPTEN_FOLDER = `emscripten-${EMSCRIPTEN_VERSION}`;
 
 const CONFIGURATIONS = {
   wasm: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Release'] },
@@ -22,7 +23,7 @@ function pathWithEmscripten() {
   const path = process.env.PATH ?? '';
   if (findProgram('emcc')) return path;
   try {
-    const prefix = condaPrefix(`emscripten-${EMSCRIPTEN_VERSION}`, [`emscripten=${EMSCRIPTEN_VERSION}`]);
+    const prefix = condaPrefix(EMSCRIPTEN_FOLDER, [`emscripten=${EMSCRIPTEN_VERSION}`]);
     return join(prefix, 'bin') + delimiter + path;
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
@@ -38,6 +39,7 @@ function pathWithEmscripten() {
  */
 export function compile(name, targets = []) {
   const { emscripten, options } = CONFIGURATIONS[name];
+  const isOptimized = name === 'wasm' || name === 'embed';
   const folder = join(root, 'build', name);
   const cmake = program('cmake');
   if (!emscripten) program('cc', 'build-essential');
@@ -52,6 +54,10 @@ export function compile(name, targets = []) {
   const configure = [
     ...['-S', root, '-B', folder, '-G', hasNinja ? 'Ninja' : 'Unix Makefiles', ...options],
     '-DFXLENS_WERROR=ON',
+    // Only in the Emscripten that we install is it known which clang is its own.
+    ...(isOptimized && !findProgram('emcc')
+      ? [`-DFXLENS_CLANG=${join(cache, EMSCRIPTEN_FOLDER, 'bin/clang')}`]
+      : []),
     ...(findProgram('ccache') ? ['-DCMAKE_C_COMPILER_LAUNCHER=ccache'] : []),
     ...Object.entries(librarySources()).map(
       ([library, source]) => `-DFETCHCONTENT_SOURCE_DIR_${library.toUpperCase()}=${source}`,
