@@ -1,7 +1,7 @@
 /* The paths by which guards name a program's inputs, from the pytree spec of its call. */
 #include "codec/json.h"
-#include "pass/guards.h"
 #include "codec/pytree_spec.h"
+#include "pass/guards.h"
 
 typedef struct walker {
     fxl_task *task;
