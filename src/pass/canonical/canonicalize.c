@@ -11,7 +11,8 @@ static int order_by_name(const void *a, const void *b, const void *context) {
 
 /* Drops what records how the program was traced. Module stacks stay, since unflatten needs them. */
 static bool drop_provenance(fxl_task *task, fxl_model *model, fxl_graph *graph) {
-    static const char provenance[] = "stack_trace torch_fn from_node source_fn_stack seq_nr";
+    static const char provenance[] =
+        "stack_trace torch_fn from_node source_fn_stack seq_nr output_stack_traces";
     fxl_map verdicts = {0};
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         fxl_metadata *metadata = &graph->nodes.items[i].metadata;
