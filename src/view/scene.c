@@ -20,6 +20,7 @@ enum {
     EDGE_POINTS,
     POINTS,
     TEXT_AT,
+    TEXT_WIDTH,
     TEXT_FONT,
     TEXT_STRING,
     STRING_STARTS,
@@ -30,11 +31,11 @@ enum {
 static const struct {
     char name[13], type[4];
 } columns[COLUMN_COUNT] = {
-    {"boxRect", "f32"},      {"boxItem", "u32"},  {"boxParent", "u32"}, {"boxKind", "u8"},
-    {"boxStyle", "u8"},      {"boxFlags", "u8"},  {"boxTexts", "u32"},  {"edgeEnds", "u32"},
-    {"edgeBounds", "f32"},   {"edgeStyle", "u8"}, {"edgeFlags", "u8"},  {"edgePoints", "u32"},
-    {"points", "f32"},       {"textAt", "f32"},   {"textFont", "u8"},   {"textString", "u32"},
-    {"stringStarts", "u32"}, {"strings", "u8"},
+    {"boxRect", "f32"},    {"boxItem", "u32"},      {"boxParent", "u32"}, {"boxKind", "u8"},
+    {"boxStyle", "u8"},    {"boxFlags", "u8"},      {"boxTexts", "u32"},  {"edgeEnds", "u32"},
+    {"edgeBounds", "f32"}, {"edgeStyle", "u8"},     {"edgeFlags", "u8"},  {"edgePoints", "u32"},
+    {"points", "f32"},     {"textAt", "f32"},       {"textWidth", "f32"}, {"textFont", "u8"},
+    {"textString", "u32"}, {"stringStarts", "u32"}, {"strings", "u8"},
 };
 
 static void put_index(fxl_out *column, size_t index) {
@@ -54,12 +55,14 @@ static void put_labels(const fxl_picture *picture, const fxl_box *box, uint32_t 
     for (uint32_t i = 0; i < box->card.label_count; i++) {
         const fxl_label *label = fxl_box_label(picture, box, i);
         fxl_point place = fxl_label_place(box, label);
+        float width = (float)fxl_text_width(fxl_name_text(label->text), label->font);
         if (!numbers[label->text->id]) {
             numbers[label->text->id] = (uint32_t)to[STRING_STARTS].length / 4;
             fxl_out_name(&to[STRINGS], label->text);
             put_index(&to[STRING_STARTS], to[STRINGS].length);
         }
         fxl_out_bytes(&to[TEXT_AT], &place, sizeof place);
+        fxl_out_bytes(&to[TEXT_WIDTH], &width, sizeof width);
         fxl_out_char(&to[TEXT_FONT], (char)label->font);
         put_index(&to[TEXT_STRING], numbers[label->text->id] - 1);
     }

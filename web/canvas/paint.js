@@ -122,7 +122,7 @@ function paintSpecks(frame, rects, boxes) {
 /** @type {(frame: Frame, rects: ArrayLike<number>, boxes: number[]) => void} */
 function paintTexts(frame, rects, boxes) {
   const { context, scene, camera, ink } = frame;
-  const { boxRect, boxKind, boxStyle, boxTexts, textAt, textFont } = scene.columns;
+  const { boxRect, boxKind, boxStyle, boxTexts, textAt, textWidth, textFont } = scene.columns;
   // Changing the font is dear, so each is set once.
   ink.fonts.forEach((font, index) => {
     if (font.size * camera.scale < SMALLEST_TEXT) return;
@@ -140,7 +140,12 @@ function paintTexts(frame, rects, boxes) {
           boxKind[box] === Kind.OPEN && font.align === 'left' ? 0 : font.align === 'right' ? 1 : 0.5;
         const dx = rects[4 * box] - boxRect[4 * box] + share * (rects[4 * box + 2] - boxRect[4 * box + 2]);
         const dy = rects[4 * box + 1] - boxRect[4 * box + 1];
-        context.fillText(scene.text(text), textAt[2 * text] + dx, textAt[2 * text + 1] + dy);
+        context.fillText(
+          scene.text(text),
+          textAt[2 * text] + dx,
+          textAt[2 * text + 1] + dy,
+          textWidth[text] + 1,
+        );
       }
     }
   });

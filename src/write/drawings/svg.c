@@ -75,6 +75,9 @@ static void write_rect(fxl_out *out, double x, double y, double width, double he
 static void write_text(fxl_out *out, fxl_point at, uint32_t font, fxl_text text) {
     write_number(out, "<text x=\"", at.x);
     write_number(out, "\" y=\"", at.y);
+    /* Boxes are sized for Arial, and a system without it may pick a much wider font. */
+    if (!fxl_typefaces[font].monospace)
+        write_number(out, "\" lengthAdjust=\"spacingAndGlyphs\" textLength=\"", fxl_text_width(text, font));
     fxl_write_numbered(out, fxl_typefaces[font].title_ink ? "\" class=\"t f" : "\" class=\"f", font);
     fxl_out_chars(out, "\">");
     fxl_write_xml_text(out, text);
