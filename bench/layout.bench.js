@@ -1,5 +1,4 @@
 // Layout beside Graphviz, the drawings beside JSON.stringify, and how each command of a view scales.
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { corpus, hasCorpus, seededRandom, withModel } from '../tests/support.js';
 import { countCrossings, dotSource, routesOf, routesOfDot, runDot } from '../tests/view/crossings.js';
@@ -70,7 +69,7 @@ async function timeCommands(model) {
   return times;
 }
 
-if (hasCorpus && !spawnSync('dot', ['-V']).error) {
+if (hasCorpus) {
   for (const name of ['bert_12', 'llama_2', 'shufflenet'])
     await withModel(corpus(`models/${name}.pt2`), (model) => besideGraphviz(name, model));
 }

@@ -1,5 +1,6 @@
 // Counts crossings in the same way for our routes and for Graphviz's.
 import { execFileSync } from 'node:child_process';
+import { program } from '../../tools/system.js';
 
 const STEPS = 8;
 
@@ -45,7 +46,11 @@ export function dotSource(scene, stubs) {
 }
 
 export const runDot = (source, format = 'plain') =>
-  execFileSync('dot', [`-T${format}`], { input: source, encoding: 'utf8', maxBuffer: 1 << 28 });
+  execFileSync(program('dot', 'graphviz'), [`-T${format}`], {
+    input: source,
+    encoding: 'utf8',
+    maxBuffer: 1 << 28,
+  });
 
 export function routesOfDot(source) {
   const rows = runDot(source)

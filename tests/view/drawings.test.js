@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
@@ -11,7 +10,6 @@ import { inModule, shapes, unary } from './graphs.js';
 import { openView, titles } from './scene.js';
 
 const layer = fixture('export/2.14/transformer_layer.pt2');
-const needsDot = { skip: Boolean(spawnSync('dot', ['-V']).error) && 'there is no dot' };
 
 const HOSTILE = ['<b>&amp;"\\N</b>', '"]-->x;`*a*` _b_', '$$x$$ #35; %%{a}%%', 'end', 'fa:fa-bug é☃'];
 const hostile = program(
@@ -54,7 +52,7 @@ test('an SVG is well formed, follows the colour scheme, and its texts fit their 
   assert.notEqual(await ground('light'), await ground('dark'));
 });
 
-test('Graphviz reads the boxes, clusters and edges of the view', needsDot, async (t) => {
+test('Graphviz reads the boxes, clusters and edges of the view', async (t) => {
   for (const [input, options] of [
     [layer, { depth: 'all' }],
     [layer, { depth: 0 }],

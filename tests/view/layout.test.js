@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { basename } from 'node:path';
 import { test } from 'node:test';
 import { program, valuesIn } from '../programs.js';
@@ -82,9 +81,7 @@ test('a value that feeds every layer is a labelled stub in each', (t) =>
     assert.ok(scene.edges.filter(({ from, stubbed }) => from === 0 && !stubbed).length < 6);
   }));
 
-const needsDot = { skip: needsCorpus.skip || (Boolean(spawnSync('dot', ['-V']).error) && 'there is no dot') };
-
-test('flat models have no more crossings than Graphviz gives them', needsDot, async (t) => {
+test('flat models have no more crossings than Graphviz gives them', needsCorpus, async (t) => {
   for (const name of ['bert_12', 'llama_2', 'shufflenet']) {
     await withModel(corpus(`models/${name}.pt2`), (model) => {
       const scene = openView(t, model, { flat: true }).run();
