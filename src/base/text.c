@@ -1,9 +1,39 @@
 #include "base/text.h"
 
+#ifdef __wasm_simd128__
+#include <wasm_simd128.h>
+#endif
+
+static uint32_t half_word_at(const char *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 static uint64_t word_at(const char *bytes) {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
     return word;
+}
+
+/* WebAssembly's memcmp takes unaligned texts a byte at a time. Here the last word overlaps the one before. */
+bool fxl_same_bytes(const char *a, const char *b, size_t length) {
+    if (length < 4)
+        return length == 0 ||
+               (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
+    if (length < 8)
+        return half_word_at(a) == half_word_at(b) &&
+               half_word_at(a + length - 4) == half_word_at(b + length - 4);
+    size_t at = 0;
+#ifdef __wasm_simd128__
+    for (; at + 16 < length; at += 16) {
+        if (wasm_v128_any_true(wasm_v128_xor(wasm_v128_load(a + at), wasm_v128_load(b + at)))) return false;
+    }
+#endif
+    for (; at + 8 < length; at += 8) {
+        if (word_at(a + at) != word_at(b + at)) return false;
+    }
+    return word_at(a + length - 8) == word_at(b + length - 8);
 }
 
 int fxl_text_compare(fxl_text a, fxl_text b) {
@@ -67,7 +97,8 @@ bool fxl_text_is_utf8(fxl_text text) {
     uint64_t bits = 0;
     size_t at = 0;
     for (; at + 8 <= text.length; at += 8) bits |= word_at(text.data + at);
-    for (; at < text.length; at++) bits |= (unsigned char)text.data[at];
+    if (at > 0) bits |= word_at(text.data + text.length - 8);
+    for (; at < text.length && text.length < 8; at++) bits |= (unsigned char)text.data[at];
     for (at = 0; (bits & 0x8080808080808080u) && at < text.length;) {
         if (fxl_text_next_char(text, &at) < 0) return false;
     }

@@ -30,8 +30,10 @@ static inline fxl_text fxl_text_from(fxl_text text, size_t start) {
     return fxl_text_slice(text, start, text.length);
 }
 
+bool fxl_same_bytes(const char *a, const char *b, size_t length);
+
 static inline bool fxl_text_equal(fxl_text a, fxl_text b) {
-    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+    return a.length == b.length && fxl_same_bytes(a.data, b.data, a.length);
 }
 
 static inline bool fxl_text_is(fxl_text text, const char *terminated) {

@@ -99,7 +99,7 @@ bool fxl_json_parse_piece(fxl_json *value) {
     size_t length;
     const cJSON *tree = fxl_json_parse_with_cjson(reader, window, &length);
     window.length = length;
-    if (tree && !fxl_json_has_unicode_escape(window) && !memchr(window.data, '\0', length)) {
+    if (tree && !fxl_json_may_hold_zero(window)) {
         value->item = tree;
         reader->position += length;
     }
@@ -131,14 +131,31 @@ static bool unescape_once(fxl_json_reader *reader, fxl_text quoted, fxl_name *re
     return true;
 }
 
+/* Neighbouring nodes mostly have the same long metadata, and comparing is quicker than scanning and hashing.
+ */
+static bool take_string(fxl_json_reader *reader, fxl_name *result) {
+    fxl_text rest = rest_of(reader), quoted;
+    uint64_t start = 0;
+    if (rest.length >= sizeof start) memcpy(&start, rest.data, sizeof start);
+    fxl_json_recent *recent = &reader->recent[fxl_hash_mix(0, start) % FXL_COUNT_OF(reader->recent)];
+    if (recent->name && recent->quoted.length <= rest.length &&
+        fxl_same_bytes(recent->quoted.data, rest.data, recent->quoted.length)) {
+        reader->position += recent->quoted.length;
+        *result = recent->name;
+        return true;
+    }
+    bool has_escapes;
+    FXL_TRY(take_quoted(reader, &quoted, &has_escapes));
+    FXL_TRY(has_escapes ? unescape_once(reader, quoted, result)
+                        : fxl_json_intern(reader, unquoted(quoted), result));
+    *recent = (fxl_json_recent){quoted, *result};
+    return true;
+}
+
 bool fxl_json_get_string(fxl_json value, fxl_name *result) {
     FXL_TRY(expect(value, FXL_JSON_STRING));
     if (value.item) return fxl_json_intern(value.reader, fxl_text_of(value.item->valuestring), result);
-    fxl_text quoted;
-    bool has_escapes;
-    FXL_TRY(take_quoted(value.reader, &quoted, &has_escapes));
-    if (has_escapes) return unescape_once(value.reader, quoted, result);
-    return fxl_json_intern(value.reader, unquoted(quoted), result);
+    return take_string(value.reader, result);
 }
 
 bool fxl_json_get_null(fxl_json value) {

@@ -44,40 +44,78 @@ const cJSON *fxl_json_parse_with_cjson(fxl_json_reader *reader, fxl_text text, s
     return reader->out_of_memory ? NULL : tree;
 }
 
-static size_t find_quote_or_backslash(fxl_text text, size_t at) {
 #ifdef __wasm_simd128__
+/* A bit for each of the 16 bytes that is `c`. */
+static uint32_t places_of(v128_t bytes, char c) {
+    return wasm_i8x16_bitmask(wasm_i8x16_eq(bytes, wasm_i8x16_splat(c)));
+}
+#endif
+
+/* Steps over whole blocks of a string, to its end or to two backslashes, after which a quote may end it too.
+ * `at` is at the start of a character or an escape, and so is the result. */
+static size_t skip_blocks(fxl_text text, size_t at, bool *has_escapes) {
+#ifdef __wasm_simd128__
+    uint32_t escaped = 0;
     for (; at + 16 <= text.length; at += 16) {
         v128_t bytes = wasm_v128_load(text.data + at);
-        uint32_t marks = wasm_i8x16_bitmask(wasm_v128_or(wasm_i8x16_eq(bytes, wasm_i8x16_const_splat('"')),
-                                                         wasm_i8x16_eq(bytes, wasm_i8x16_const_splat('\\'))));
-        if (marks) return at + (size_t)__builtin_ctz(marks);
+        uint32_t backslashes = places_of(bytes, '\\'), quotes = places_of(bytes, '"');
+        escaped = escaped >> 16 | backslashes << 1;
+        uint32_t stops = (quotes & ~escaped) | (backslashes & escaped);
+        if (stops) {
+            uint32_t stop = (uint32_t)__builtin_ctz(stops);
+            *has_escapes |= (backslashes & ((1u << stop) - 1)) != 0;
+            return at + stop - (escaped >> stop & 1);
+        }
+        *has_escapes |= backslashes != 0;
     }
-#endif
-    while (at < text.length && text.data[at] != '"' && text.data[at] != '\\') at++;
+    return at - (escaped >> 16);
+#else
+    (void)text, (void)has_escapes;
     return at;
+#endif
 }
 
 size_t fxl_json_string_length(fxl_text text, bool *has_escapes) {
     *has_escapes = false;
-    for (size_t at = 1; (at = find_quote_or_backslash(text, at)) < text.length; at += 2) {
+    for (size_t at = 1; (at = skip_blocks(text, at, has_escapes)) < text.length; at++) {
         if (text.data[at] == '"') return at + 1;
+        if (text.data[at] != '\\') continue;
         *has_escapes = true;
+        at++;
     }
     return 0;
 }
 
 size_t fxl_json_container_length(fxl_text text) {
-    size_t depth = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        /* The two kinds of bracket differ in one bit. */
-        char folded = (char)(text.data[at] | 0x20);
-        if (folded == '{') depth++;
-        if (folded == '}' && --depth == 0) return at + 1;
-        if (text.data[at] != '"') continue;
-        bool has_escapes;
-        size_t length = fxl_json_string_length(fxl_text_from(text, at), &has_escapes);
-        if (length == 0) break;
-        at += length - 1;
+    size_t depth = 0, at = 0;
+    bool in_string = false;
+    /* The two kinds of bracket differ in this bit. */
+    const char fold = 0x20;
+#ifdef __wasm_simd128__
+    for (; at + 16 <= text.length; at += 16) {
+        v128_t bytes = wasm_v128_load(text.data + at), folded = wasm_v128_or(bytes, wasm_i8x16_splat(fold));
+        if (places_of(bytes, '\\')) break;
+        uint32_t quoted = places_of(bytes, '"') ^ in_string;
+        for (int shift = 1; shift < 16; shift *= 2) quoted ^= quoted << shift;
+        uint32_t opening = places_of(folded, '{');
+        for (uint32_t rest = (opening | places_of(folded, '}')) & ~quoted; rest; rest &= rest - 1) {
+            uint32_t place = (uint32_t)__builtin_ctz(rest);
+            depth += (opening >> place & 1) ? 1 : (size_t)-1;
+            if (depth == 0) return at + place + 1;
+        }
+        in_string = quoted >> 15 & 1;
+    }
+#endif
+    for (; at < text.length; at++) {
+        char c = text.data[at];
+        if (c == '"') in_string = !in_string;
+        if (in_string) {
+            at += c == '\\';
+        } else if ((c | fold) == '{') {
+            depth++;
+        } else if ((c | fold) == '}' && --depth == 0) {
+            return at + 1;
+        }
     }
     return 0;
 }
@@ -122,8 +160,8 @@ static bool unescape_around_zeros(fxl_json_reader *reader, fxl_text quoted, fxl_
         if (fxl_text_starts_with(rest, "\\u") && strspn(rest.data + 2, "0123456789abcdefABCDEF") < 4) {
             return fxl_fail(reader->task, FXL_MALFORMED, "a string has a bad \\u escape");
         }
-        bool is_zero = fxl_text_starts_with(rest, "\\u0000");
-        if (!is_zero && rest.length > 1) {
+        size_t zero_length = fxl_text_starts_with(rest, "\\u0000") ? strlen("\\u0000") : rest.data[0] == '\0';
+        if (zero_length == 0 && rest.length > 1) {
             at += rest.data[0] == '\\';
             continue;
         }
@@ -132,31 +170,32 @@ static bool unescape_around_zeros(fxl_json_reader *reader, fxl_text quoted, fxl_
         fxl_out_text(&run, fxl_text_slice(quoted, start, at));
         fxl_out_char(&run, '"');
         FXL_TRY(run.status == FXL_OK && unescape_run(reader, fxl_out_contents(&run), decoded));
-        fxl_out_bytes(&whole, decoded->data, decoded->length + is_zero);
-        start = at + strlen("\\u0000");
+        fxl_out_bytes(&whole, decoded->data, decoded->length + (zero_length > 0));
+        if (zero_length == 0) break;
+        start = at + zero_length;
         at = start - 1;
     }
     *decoded = fxl_out_contents(&whole);
     return whole.status == FXL_OK;
 }
 
-bool fxl_json_has_unicode_escape(fxl_text text) {
-    for (size_t at = 0; at + 1 < text.length; at++) {
+bool fxl_json_may_hold_zero(fxl_text text) {
+    size_t at = 0;
 #ifdef __wasm_simd128__
-        for (; at + 17 < text.length; at += 16) {
-            v128_t backslashes = wasm_i8x16_eq(wasm_v128_load(text.data + at), wasm_i8x16_const_splat('\\'));
-            v128_t letters = wasm_i8x16_eq(wasm_v128_load(text.data + at + 1), wasm_i8x16_const_splat('u'));
-            if (wasm_v128_any_true(wasm_v128_and(backslashes, letters))) return true;
-        }
+    for (; at + 16 < text.length; at += 16) {
+        v128_t bytes = wasm_v128_load(text.data + at), following = wasm_v128_load(text.data + at + 1);
+        if ((places_of(bytes, '\\') & places_of(following, 'u')) || !wasm_i8x16_all_true(bytes)) return true;
+    }
 #endif
-        if (text.data[at] == '\\' && text.data[at + 1] == 'u') return true;
+    for (; at < text.length; at++) {
+        if (text.data[at] == '\0' || fxl_text_starts_with(fxl_text_from(text, at), "\\u")) return true;
     }
     return false;
 }
 
 bool fxl_json_unescape(fxl_json_reader *reader, fxl_text quoted, fxl_name *result) {
     fxl_text decoded;
-    FXL_TRY((fxl_json_has_unicode_escape(quoted) ? unescape_around_zeros : unescape_run)(reader, quoted,
-                                                                                         &decoded));
+    FXL_TRY(
+        (fxl_json_may_hold_zero(quoted) ? unescape_around_zeros : unescape_run)(reader, quoted, &decoded));
     return fxl_json_intern(reader, decoded, result);
 }

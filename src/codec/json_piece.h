@@ -17,8 +17,8 @@ size_t fxl_json_container_length(fxl_text text);
 /* The length of the number at the start of `text`, or 0. */
 size_t fxl_json_number_length(fxl_text text);
 
-/* Whether `text` may hold an escape that cJSON gets wrong. */
-bool fxl_json_has_unicode_escape(fxl_text text);
+/* Whether `text` has a NUL, or a \u escape, which cJSON may take for one. It ends a string there. */
+bool fxl_json_may_hold_zero(fxl_text text);
 
 /* Decodes a string with escapes, quotes included. */
 bool fxl_json_unescape(fxl_json_reader *reader, fxl_text quoted, fxl_name *result);

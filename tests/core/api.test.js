@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { FxlensError, load } from '../../wasm/index.js';
 import { programOf } from '../programs.js';
-import { exportText, fixture, fxlens, scratchFolder, withModel } from '../support.js';
+import { exportText, fixture, fxlens, scratchFolder, seededRandom, withModel } from '../support.js';
 import { programText, unzip, zip } from '../zip.js';
 
 const path = fixture('export/2.14/tensor_constants.pt2');
@@ -74,6 +74,30 @@ test('integers stay exact to 64 bits, floats bit for bit, and strings whole', as
   const inputs = values.map((value) => `{"name": "extra", "arg": ${value}, "kind": 2}, `).join('');
   const input = text.replace(/("target": "[^"]*", "inputs": \[)/, `$1${inputs}`);
   assert.equal(await jsonOf(Buffer.from(input)), input);
+});
+
+test('strings survive wherever their quotes, brackets and escapes fall', async () => {
+  const random = seededRandom(1);
+  const parts = ['"', '\\', '\\\\', '}', '{', ']', '\n', 'a', 'some words', 'u', 'é', '\0'];
+  const string = () => Array.from({ length: random.below(30) }, () => random.pick(parts)).join('');
+  for (let round = 0; round < 200; round++) {
+    const json = JSON.parse(text);
+    const { nodes, tensor_values: tensors } = json.graph_module.graph;
+    const [start, note] = [string(), string()];
+    for (const node of nodes) node.metadata = { same: note, longer: start + string(), shorter: start };
+    for (const tensor of Object.values(tensors))
+      tensor.novelty = random.pick([note, start, '}}', '{ '.repeat(round % 9)]);
+    assert.deepEqual(JSON.parse(await jsonOf(json)), json);
+  }
+});
+
+test('a NUL that was saved without its escape does not cut a string short', async () => {
+  const json = JSON.parse(text);
+  json.graph_module.graph.nodes[0].metadata = { plain: 'a\0b', escaped: 'a\n\0b' };
+  assert.deepEqual(
+    JSON.parse(await jsonOf(Buffer.from(JSON.stringify(json).replaceAll('\\u0000', '\0')))),
+    json,
+  );
 });
 
 test("a newer schema's fields and cases survive, and their values are renamed", async () => {
