@@ -1,8 +1,7 @@
-// Layout beside Graphviz, the drawings beside JSON.stringify, and how each command of a view scales.
+// Layout beside Graphviz, and the drawings beside JSON.stringify.
 import { readFileSync } from 'node:fs';
-import { corpus, hasCorpus, seededRandom, withModel } from '../tests/support.js';
+import { corpus, hasCorpus, withModel } from '../tests/support.js';
 import { countCrossings, dotSource, routesOf, routesOfDot, runDot } from '../tests/view/crossings.js';
-import { shapes } from '../tests/view/graphs.js';
 import { readScene } from '../tests/view/scene.js';
 import { programText } from '../tests/zip.js';
 import { compare, median } from './support.js';
@@ -54,32 +53,9 @@ async function drawings(path, model) {
   }
 }
 
-async function timeCommands(model) {
-  const view = model.view({ depth: 'all' });
-  const { item } = view.json('describe', { key: 'v1000' });
-  const group = view.json('describe', { item }).crumbs.at(-1).item;
-  const times = {
-    'first picture': await median(() => firstScene(model, {}), 3),
-    'all open': await median(() => firstScene(model, { depth: 'all' }), 3),
-    toggle: await median(() => view.call('toggle', { item: group }), 3),
-    search: await median(() => view.call('search', { query: '/v1\\d+7$/' }), 3),
-    trace: await median(() => view.call('trace', { item }), 3),
-  };
-  view.dispose();
-  return times;
-}
-
 if (hasCorpus) {
   for (const name of ['bert_12', 'llama_2', 'shufflenet'])
     await withModel(corpus(`models/${name}.pt2`), (model) => besideGraphviz(name, model));
-}
-if (hasCorpus) {
   const path = corpus('models/llama_126_core_aten.pt2');
   await withModel(path, (model) => drawings(path, model));
-}
-for (const [name, make] of Object.entries(shapes)) {
-  const small = await withModel(make(15000, seededRandom(1)), timeCommands);
-  const large = await withModel(make(150000, seededRandom(1)), timeCommands);
-  for (const what of Object.keys(small))
-    compare(`${name}, ${what}, 150,000 nodes`, large[what], '15,000', small[what], { atMost: 12 });
 }

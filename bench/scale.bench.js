@@ -3,77 +3,67 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { edited } from '../tests/analysis/edits.js';
-import { call, program, programOf } from '../tests/programs.js';
+import { programOf } from '../tests/programs.js';
 import { filesIn, fixture, root, seededRandom } from '../tests/support.js';
+import { shapes } from '../tests/view/graphs.js';
 import { pythonWithTorch } from '../tools/torch.js';
+import { useWasm } from '../wasm/core.js';
 import { diff, formats, load } from '../wasm/index.js';
 import { median } from './support.js';
 
-const SIZES = [15_000, 150_000];
+const [SMALL, LARGE] = [15_000, 150_000];
 const LIMIT = 12;
+const wasm = await WebAssembly.compile(readFileSync(join(root, 'dist/fxlens.wasm')));
 
-const inModule = (...path) => ({
-  nn_module_stack: ['', ...path.map((_, at) => path.slice(0, at + 1).join('.'))]
-    .map((name) => `L__self__${name},${name},demo.Block`)
-    .join(';'),
-});
-const add = (a, b, index, metadata) => call('add.Tensor', { self: a, other: b }, `t${index}`, metadata);
-const before = (index, distance) => (index >= distance ? `t${index - distance}` : 'x');
+function drawn(model, options) {
+  const view = model.view(options);
+  view.call('scene');
+  return view;
+}
 
-/** Each gives the node at an index, of `count`. The last one is the result. */
-const SHAPES = {
-  deep: (index) => add(before(index, 1), before(index, index % 5 === 4 ? 5 : 1), index),
-  blocks: (index) =>
-    add(
-      before(index, 1),
-      index % 50 ? 'y' : before(index, 50),
-      index,
-      inModule('layers', Math.floor(index / 50), `part${Math.floor(index / 10) % 5}`),
-    ),
-  wide(index, count) {
-    const leaves = count / 2;
-    if (index < leaves) return call('mul.Tensor', { self: 'x', other: index }, `t${index}`);
-    return add(`t${2 * (index - leaves)}`, `t${Math.min(2 * (index - leaves) + 1, index - 1)}`, index);
-  },
-  'fan-out': (index) => add(before(index, 1), index > 8 ? `t${index % 8}` : 'y', index),
+/** Gives `command` a view with all groups open, a node of it, and that node's group. */
+const inOpenView = (command) => (model) => {
+  const view = drawn(model, { depth: 'all' });
+  const { item } = view.json('search', { query: '/./', limit: 1000 }).hits.at(-1);
+  const group = view.json('describe', { item }).crumbs.at(-1)?.item ?? item;
+  return () => command(view, item, group);
 };
 
-const bytesOf = (nodes) => Buffer.from(JSON.stringify(program(['x', 'y'], nodes, [nodes.at(-1).name])));
+const writers = (await formats()).filter(({ name }) => !['png', 'safetensors', 'npz'].includes(name));
 
-function inView(model, action) {
-  const view = model.view();
-  action?.(view);
-  view.call('scene');
-  view.dispose();
-}
+/** Each sets up what it needs, and returns the action to measure. */
+const OPERATIONS = {
+  load:
+    (_, [bytes]) =>
+    async () =>
+      (await load(bytes)).dispose(),
+  info: (model) => () => model.info(),
+  canonicalize: (model) => () => model.canonicalize().dispose(),
+  'match-torch': (model) => () => model.canonicalize({ matchTorch: true }).dispose(),
+  hash: (model) => () => model.hash(),
+  diff: async (model, [, changed]) => diff.bind(null, model, await load(changed)),
+  check: (model) => () => model.check(),
+  stats: (model) => () => model.stats(),
+  'first view': (model) => () => drawn(model).dispose(),
+  'open all': (model) => () => drawn(model, { depth: 'all' }).dispose(),
+  toggle: inOpenView((view, _, group) => view.call('toggle', { item: group })),
+  trace: inOpenView((view, item) => view.call('trace', { item })),
+  search: inOpenView((view) => view.call('search', { query: '/\\d+7$/' })),
+  ...Object.fromEntries(writers.map(({ name }) => [name, (model) => () => model.exportTo(name, () => {})])),
+};
 
-async function operations() {
-  const skipped = ['png', 'safetensors', 'npz'];
-  const writers = (await formats()).filter(({ name }) => !skipped.includes(name));
-  return {
-    load: async ({ bytes }) => (await load(bytes)).dispose(),
-    info: ({ model }) => model.info(),
-    canonicalize: ({ model }) => model.canonicalize().dispose(),
-    'match-torch': ({ model }) => model.canonicalize({ matchTorch: true }).dispose(),
-    hash: ({ model }) => model.hash(),
-    diff: ({ model, other }) => diff(model, other),
-    check: ({ model }) => model.check(),
-    stats: ({ model }) => model.stats(),
-    'first view': ({ model }) => inView(model),
-    'open all': ({ model }) => inView(model, (view) => view.call('set', { depth: 'all' })),
-    search: ({ model }) => inView(model, (view) => view.call('highlight', { query: 't14' })),
-    ...Object.fromEntries(writers.map(({ name }) => [name, ({ model }) => model.exportTo(name, () => {})])),
-  };
-}
-
-async function timeAll(bytes, otherBytes, runs) {
-  const subject = { bytes, model: await load(bytes), other: await load(otherBytes) };
-  const times = [];
-  for (const action of Object.values(timed))
-    times.push(await median(() => action(subject), runs).catch(refused));
-  subject.model.dispose();
-  subject.other.dispose();
-  return times;
+/** Each operation has a new instance, whose memory then tells its peak, with the loading of its model. */
+async function measureAll(files, runs) {
+  const costs = [];
+  for (const prepare of Object.values(OPERATIONS)) {
+    const { memory } = (await useWasm(wasm)).exports;
+    const idle = memory.buffer.byteLength;
+    const model = await load(files[0]);
+    if (prepare === OPERATIONS.load) model.dispose();
+    const time = await median(await prepare(model, files), runs).catch(refused);
+    costs.push({ time, bytes: memory.buffer.byteLength - idle });
+  }
+  return costs;
 }
 
 function refused(error) {
@@ -81,45 +71,60 @@ function refused(error) {
   return NaN;
 }
 
-function timeShape(shape, count) {
-  const nodes = Array.from({ length: count }, (_, index) => shape(index, count));
-  const bytes = bytesOf(nodes);
-  for (let at = 1; at < 10; at++) nodes[(at * count) / 10].target = 'torch.ops.aten.sub.Tensor';
-  return timeAll(bytes, bytesOf(nodes), count > SIZES[0] ? 3 : 7);
+const bytesOf = (program) => Buffer.from(JSON.stringify(program));
+
+/** A graph and a copy with nine operators changed, as bytes: live objects would slow the garbage collector. */
+function generate(shape, count) {
+  const program = shape(count, seededRandom(1));
+  const bytes = bytesOf(program);
+  for (let at = 1; at < 10; at++) {
+    const node = program.graph_module.graph.nodes[(at * count) / 10];
+    node.target = `torch.ops.aten.${node.inputs.length > 1 ? 'sub.Tensor' : 'cos.default'}`;
+  }
+  return [bytes, bytesOf(program)];
 }
 
-function printTable(title, columns) {
+function printTable(title, columns, cell) {
+  const lines = Object.keys(OPERATIONS).map((name, at) => [
+    name,
+    ...Object.values(columns).map((costs) => cell(costs[at])),
+  ]);
+  const rows = [['', ...Object.keys(columns)], ...lines];
+  const width = Math.max(...rows.flatMap((row) => row.slice(1)).map((text) => text.length)) + 2;
   console.log(`${title}\n`);
-  const rows = ['', ...Object.keys(timed)].map((name, at) =>
-    name
-      .padEnd(14)
-      .concat(...Object.entries(columns).map(([head, cells]) => [head, ...cells][at].padStart(19))),
-  );
-  console.log(`${rows.join('\n')}\n`);
+  for (const [name, ...cells] of rows)
+    console.log(name.padEnd(14) + cells.map((text) => text.padStart(width)).join(''));
+  console.log();
 }
-
-const timed = await operations();
 
 const generated = {};
-for (const [name, shape] of Object.entries(SHAPES)) {
-  const [small, large] = [await timeShape(shape, SIZES[0]), await timeShape(shape, SIZES[1])];
-  generated[name] = large.map((time, at) => {
-    const growth = `${(time / small[at]).toFixed(1)}x${time / small[at] > LIMIT ? '!' : ' '}`;
-    return time ? `${((time * 1000) / SIZES[1]).toFixed(2)} ${growth.padStart(6)}` : 'refused';
+for (const [name, shape] of Object.entries(shapes)) {
+  const small = await measureAll(generate(shape, SMALL), 9);
+  const large = await measureAll(generate(shape, LARGE), 3);
+  generated[name] = large.map((cost, at) => [small[at], cost]);
+}
+for (const [key, unit, factor, digits] of [
+  ['time', 'Microseconds', 1000, 2],
+  ['bytes', 'Bytes of memory', 1, 0],
+]) {
+  const title = `${unit} per node at ${LARGE} nodes, and growth from ${SMALL} (! is over ${LIMIT}x)`;
+  printTable(title, generated, ([small, large]) => {
+    const growth = large[key] / small[key];
+    const shown = `${growth.toFixed(1)}x${growth > LIMIT ? '!' : ' '}`.padStart(7);
+    return large.time ? ((large[key] * factor) / LARGE).toFixed(digits) + shown : 'refused';
   });
 }
-printTable(
-  `Microseconds per node at ${SIZES[1]} nodes, and growth from ${SIZES[0]} (! is over ${LIMIT}x)`,
-  generated,
-);
 
 const folder = join(root, 'build/architectures');
 if (mkdirSync(folder, { recursive: true }))
   execFileSync(pythonWithTorch(), [join(root, 'bench/architectures.py'), folder]);
 const exported = {};
 for (const path of [fixture('export/2.14/mlp.pt2'), ...filesIn(folder, '.pt2')]) {
-  const other = Buffer.from(JSON.stringify(edited(programOf(path), 3, seededRandom(1)).program));
-  const times = await timeAll(readFileSync(path), other, 7);
-  exported[basename(path, '.pt2')] = times.map((time) => (time ? time.toFixed(2) : 'refused'));
+  const changed = bytesOf(edited(programOf(path), 3, seededRandom(1)).program);
+  exported[basename(path, '.pt2')] = await measureAll([readFileSync(path), changed], 7);
 }
-printTable('Milliseconds on a tiny file, and on architectures that nothing was tuned for', exported);
+printTable(
+  'Milliseconds on a tiny file, and on architectures that nothing was tuned for',
+  exported,
+  ({ time }) => (time ? time.toFixed(2) : 'refused'),
+);
