@@ -3,16 +3,24 @@
  */
 #include "pass/canonical/steps.h"
 
+/* A node's key is its target, then each argument's name and ranks. It holds all that a comparison reads,
+ * since the nodes of a large graph do not fit in the cache. */
+typedef struct key_part {
+    fxl_name name;
+    uint32_t rank;
+} key_part;
+
 typedef struct sorter {
     fxl_arena *arena;
     const fxl_graph *graph;
-    uint32_t *ranks; /* From 2, after the two marks below. */
+    uint32_t *ranks; /* From FIRST_RANK. */
     uint32_t next_rank;
     uint32_t *key_starts;
-    fxl_indices keys;
+    FXL_VEC(key_part) keys;
 } sorter;
 
-enum { END_OF_ARGUMENT, NO_VALUE, FIRST_RANK };
+/* Whatever ends sooner sorts first. */
+enum { END_OF_NODE, NAME, NO_VALUE, FIRST_RANK };
 
 static bool lists_values(const fxl_arg *arg) {
     switch (arg->schema_case) {
@@ -28,7 +36,8 @@ static bool lists_values(const fxl_arg *arg) {
 
 static bool add_ranks(sorter *s, const fxl_arg *arg) {
     if (!lists_values(arg))
-        return FXL_PUSH(s->arena, &s->keys, arg->kind == FXL_ARG_VALUE ? s->ranks[arg->value] : NO_VALUE);
+        return FXL_PUSH(s->arena, &s->keys,
+                        (key_part){NULL, arg->kind == FXL_ARG_VALUE ? s->ranks[arg->value] : NO_VALUE});
     for (uint32_t i = 0; i < arg->children.count; i++) FXL_TRY(add_ranks(s, &arg->children.items[i]));
     return true;
 }
@@ -37,9 +46,11 @@ static bool make_key(void *context, uint32_t node) {
     sorter *s = context;
     const fxl_args *args = &s->graph->nodes.items[node].args;
     s->key_starts[node] = s->keys.count;
+    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){s->graph->nodes.items[node].target, NAME}));
     for (uint32_t i = 0; i < args->count; i++)
-        FXL_TRY(add_ranks(s, &args->items[i]) && FXL_PUSH(s->arena, &s->keys, END_OF_ARGUMENT));
-    return true;
+        FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){args->items[i].name, NAME}) &&
+                add_ranks(s, &args->items[i]));
+    return FXL_PUSH(s->arena, &s->keys, (key_part){NULL, END_OF_NODE});
 }
 
 static bool rank_value(void *context, fxl_arg *arg) {
@@ -56,16 +67,13 @@ static bool rank_outputs(void *context, uint32_t node) {
 static int order_nodes(const void *left, const void *right, const void *context) {
     const sorter *s = context;
     uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
-    const fxl_node *a = &s->graph->nodes.items[i], *b = &s->graph->nodes.items[j];
-    const uint32_t *a_key = s->keys.items + s->key_starts[i], *b_key = s->keys.items + s->key_starts[j];
-    int order = fxl_name_compare(a->target, b->target);
-    for (uint32_t at = 0; !order && at < a->args.count && at < b->args.count; at++, a_key++, b_key++) {
-        order = fxl_name_compare(a->args.items[at].name, b->args.items[at].name);
-        for (; !order && *a_key == *b_key && *a_key != END_OF_ARGUMENT; a_key++) b_key++;
-        if (!order) order = FXL_ORDER(*a_key, *b_key);
+    for (const key_part *a = s->keys.items + s->key_starts[i], *b = s->keys.items + s->key_starts[j];;
+         a++, b++) {
+        if (a->rank != b->rank) return FXL_ORDER(a->rank, b->rank);
+        if (a->rank == END_OF_NODE) return FXL_ORDER(i, j);
+        int order = fxl_name_compare(a->name, b->name);
+        if (order) return order;
     }
-    if (!order) order = FXL_ORDER(a->args.count, b->args.count);
-    return order ? order : FXL_ORDER(i, j);
 }
 
 bool fxl_torch_order(fxl_arena *arena, fxl_graph *graph) {
@@ -73,7 +81,7 @@ bool fxl_torch_order(fxl_arena *arena, fxl_graph *graph) {
     sorter s = {arena, graph, FXL_NEW(arena, uint32_t, graph->values.count), FIRST_RANK,
                 FXL_NEW(arena, uint32_t, count)};
     fxl_lists producers, followers;
-    FXL_TRY(s.ranks && s.key_starts && FXL_RESERVE(arena, &s.keys, 4 * (size_t)count));
+    FXL_TRY(s.ranks && s.key_starts && FXL_RESERVE(arena, &s.keys, 6 * (size_t)count));
     FXL_TRY((order = FXL_NEW(arena, uint32_t, count)) && fxl_graph_uses(arena, graph, &producers));
     for (uint32_t at = 0; at < producers.starts[count]; at++)
         producers.items[at] = graph->values.items[producers.items[at]].producer;
