@@ -31,7 +31,7 @@ static float add_label(fxl_picture *picture, fxl_font font, float x, float y, do
         }
         fxl_out_chars(fitted, "\u2026");
     }
-    fxl_label label = {x, y, font, fxl_out_intern(fitted, &picture->strings)};
+    fxl_label label = {x, y, (float)width, font, fxl_out_intern(fitted, &picture->strings)};
     if (!label.text || !FXL_PUSH(&picture->memory, &picture->labels, label))
         fitted->status = FXL_OUT_OF_MEMORY;
     return (float)ceil(width);

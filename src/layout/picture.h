@@ -23,7 +23,7 @@ enum {
 
 /* `x` counts from the left, the middle or the right of the box, as the font is aligned. */
 typedef struct fxl_label {
-    float x, y;
+    float x, y, width;
     uint32_t font;
     fxl_name text;
 } fxl_label;

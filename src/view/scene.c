@@ -55,14 +55,13 @@ static void put_labels(const fxl_picture *picture, const fxl_box *box, uint32_t 
     for (uint32_t i = 0; i < box->card.label_count; i++) {
         const fxl_label *label = fxl_box_label(picture, box, i);
         fxl_point place = fxl_label_place(box, label);
-        float width = (float)fxl_text_width(fxl_name_text(label->text), label->font);
         if (!numbers[label->text->id]) {
             numbers[label->text->id] = (uint32_t)to[STRING_STARTS].length / 4;
             fxl_out_name(&to[STRINGS], label->text);
             put_index(&to[STRING_STARTS], to[STRINGS].length);
         }
         fxl_out_bytes(&to[TEXT_AT], &place, sizeof place);
-        fxl_out_bytes(&to[TEXT_WIDTH], &width, sizeof width);
+        fxl_out_bytes(&to[TEXT_WIDTH], &label->width, sizeof label->width);
         fxl_out_char(&to[TEXT_FONT], (char)label->font);
         put_index(&to[TEXT_STRING], numbers[label->text->id] - 1);
     }
@@ -169,6 +168,8 @@ static void write_legend(fxl_json_writer *json, fxl_picture *picture) {
     fxl_json_close(json, '}');
 }
 
+static size_t padded_length(const fxl_out *part) { return (part->length + 3) / 4 * 4; }
+
 static bool write_header(fxl_json_writer *json, fxl_view *view, const fxl_out *filled) {
     fxl_picture *picture = &view->picture;
     const fxl_outline *outline = &picture->outline;
@@ -184,7 +185,7 @@ static bool write_header(fxl_json_writer *json, fxl_view *view, const fxl_out *f
     FXL_TRY(write_state(fxl_json_key(json, "state"), view));
     write_legend(fxl_json_key(json, "legend"), picture);
     fxl_json_open(fxl_json_key(json, "columns"), '{');
-    for (size_t i = 0, offset = 0; i < COLUMN_COUNT; offset += (filled[i++].length + 3) / 4 * 4) {
+    for (size_t i = 0, offset = 0; i < COLUMN_COUNT; offset += padded_length(&filled[i++])) {
         FXL_TRY(filled[i].status == FXL_OK);
         fxl_json_open(fxl_json_key(json, columns[i].name), '[');
         fxl_json_chars(json, columns[i].type);
@@ -212,9 +213,15 @@ bool fxl_view_write_scene(fxl_task *task, fxl_view *view, fxl_out *out) {
     put_boxes(picture, string_numbers, filled);
     put_edges(picture, filled);
     FXL_TRY(write_header(&(fxl_json_writer){&header, false}, view, filled));
-    put_index(out, (header.length + 3) / 4 * 4);
-    put_padded(out, &header);
-    for (size_t i = 0; i < COLUMN_COUNT; i++) put_padded(out, &filled[i]);
+    /* In one piece, which the caller can keep without joining pieces in a second buffer. */
+    size_t size = sizeof(uint32_t) + padded_length(&header);
+    for (size_t i = 0; i < COLUMN_COUNT; i++) size += padded_length(&filled[i]);
+    fxl_out whole = fxl_out_to_memory(&task->scratch);
+    FXL_TRY(whole.data = fxl_arena_uninitialized(&task->scratch, whole.capacity = size + 1));
+    put_index(&whole, padded_length(&header));
+    put_padded(&whole, &header);
+    for (size_t i = 0; i < COLUMN_COUNT; i++) put_padded(&whole, &filled[i]);
+    fxl_out_text(out, fxl_out_contents(&whole));
     return true;
 }
 
