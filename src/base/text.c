@@ -105,6 +105,24 @@ bool fxl_text_is_utf8(fxl_text text) {
     return true;
 }
 
+size_t fxl_text_plain_length(fxl_text text, char quote) {
+    const uint64_t ones = 0x0101010101010101u, quotes = ones * (unsigned char)quote;
+    for (size_t next = 0; next < text.length && text.length >= 8; next += 8) {
+        size_t at = next + 8 <= text.length ? next : text.length - 8;
+        uint64_t word = word_at(text.data + at);
+        /* Borrows and carries start only at a special byte, so the first mark is always true. */
+        uint64_t marks = (word - ones * ' ') | (word + ones) | word | ((word ^ quotes) - ones) |
+                         ((word ^ ones * '\\') - ones);
+        marks &= ones * 0x80;
+        if (marks) return at + (size_t)__builtin_ctzll(marks) / 8;
+    }
+    for (size_t at = 0; at < text.length && text.length < 8; at++) {
+        char c = text.data[at];
+        if (c < ' ' || c > '~' || c == quote || c == '\\') return at;
+    }
+    return text.length;
+}
+
 static uint64_t absorb(uint64_t lane, uint64_t word) {
     lane = (lane ^ word) * 0x9e3779b97f4a7c15u;
     return lane ^ lane >> 29;

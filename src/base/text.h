@@ -77,8 +77,23 @@ bool fxl_text_to_int(fxl_text text, int64_t *result);
 int32_t fxl_text_next_char(fxl_text text, size_t *offset);
 bool fxl_text_is_utf8(fxl_text text);
 
+/* How many bytes at the start stand for themselves between such quotes: printable ASCII but the backslash. */
+size_t fxl_text_plain_length(fxl_text text, char quote);
+
 /* Fast, the same on every platform, and not cryptographic. */
 uint64_t fxl_text_hash(fxl_text text);
+
+/* A number made of the length and a few bytes, for caches that then compare the whole. */
+static inline uint64_t fxl_text_sample(fxl_text text) {
+    uint64_t middle = 0, last = 0;
+    if (text.length >= sizeof last) {
+        memcpy(&middle, text.data + (text.length - sizeof middle) / 2, sizeof middle);
+        memcpy(&last, text.data + text.length - sizeof last, sizeof last);
+    } else {
+        for (size_t i = 0; i < text.length; i++) last = last << 8 | (unsigned char)text.data[i];
+    }
+    return middle * 31 + last + text.length;
+}
 
 static inline uint64_t fxl_hash_mix(uint64_t hash, uint64_t word) {
     hash = ((hash << 23 | hash >> 41) ^ word) * 0x9e3779b97f4a7c15u + 0x632be59bd9b4e019u;

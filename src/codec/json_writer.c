@@ -71,31 +71,11 @@ static void write_escape(fxl_out *out, int32_t code) {
     }
 }
 
-/* How many bytes at the start of `text` stand for themselves. */
-static size_t plain_length(fxl_text text) {
-    const uint64_t ones = 0x0101010101010101u;
-    size_t at = 0;
-    for (; at + 8 <= text.length; at += 8) {
-        uint64_t word;
-        memcpy(&word, text.data + at, 8);
-        /* Borrows and carries start only at a special byte, so the first mark is always true. */
-        uint64_t marks = (word - ones * ' ') | (word + ones) | word | ((word ^ ones * '"') - ones) |
-                         ((word ^ ones * '\\') - ones);
-        marks &= ones * 0x80;
-        if (marks) return at + (size_t)__builtin_ctzll(marks) / 8;
-    }
-    for (; at < text.length; at++) {
-        unsigned char byte = (unsigned char)text.data[at];
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') break;
-    }
-    return at;
-}
-
 void fxl_json_text(fxl_json_writer *json, fxl_text text) {
     fxl_json_begin_value(json);
     fxl_out_char(json->out, '"');
     for (size_t at = 0; at < text.length;) {
-        size_t plain = plain_length(fxl_text_from(text, at));
+        size_t plain = fxl_text_plain_length(fxl_text_from(text, at), '"');
         fxl_out_bytes(json->out, text.data + at, plain);
         at += plain;
         if (at < text.length) write_escape(json->out, fxl_text_next_char(text, &at));

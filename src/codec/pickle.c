@@ -7,6 +7,9 @@
 
 enum { SMALL_INT_COUNT = 256, HIGHEST_PROTOCOL = 5 };
 
+/* Inlined into the loop, widths and kinds become constants. */
+#define HOT static inline __attribute__((always_inline))
+
 typedef fxl_pickle_object object;
 
 typedef struct decoder {
@@ -27,22 +30,22 @@ typedef struct decoder {
 
 static bool fail(decoder *d, const char *cause) { return fxl_fail(d->task, FXL_MALFORMED, "%s", cause); }
 
-static inline bool take(decoder *d, uint64_t length, fxl_text *bytes) {
+HOT bool take(decoder *d, uint64_t length, fxl_text *bytes) {
     if (length > (size_t)(d->end - d->at)) return fail(d, "the data is cut short");
     *bytes = (fxl_text){(const char *)d->at, (size_t)length};
     d->at += length;
     return true;
 }
 
-static inline bool take_number(decoder *d, size_t width, uint64_t *number) {
+HOT bool take_number(decoder *d, size_t width, uint64_t *number) {
     fxl_text bytes;
     FXL_TRY(take(d, width, &bytes));
     *number = 0;
-    for (size_t i = 0; i < width; i++) *number |= (uint64_t)(uint8_t)bytes.data[i] << (8 * i);
+    memcpy(number, bytes.data, width);
     return true;
 }
 
-static inline bool take_counted(decoder *d, size_t width, fxl_text *bytes) {
+HOT bool take_counted(decoder *d, size_t width, fxl_text *bytes) {
     uint64_t length;
     return take_number(d, width, &length) && take(d, length, bytes);
 }
@@ -54,32 +57,30 @@ static bool take_line(decoder *d, fxl_text *line) {
     return true;
 }
 
-static inline bool push(decoder *d, object *pushed) {
-    return pushed && FXL_PUSH(&d->temporary, &d->stack, pushed);
-}
+HOT bool push(decoder *d, object *pushed) { return pushed && FXL_PUSH(&d->temporary, &d->stack, pushed); }
 
-static inline bool holds(decoder *d, uint32_t count) {
+HOT bool holds(decoder *d, uint32_t count) {
     return d->stack.count - d->floor >= count || fail(d, "the stack is too short");
 }
 
-static inline object *top(const decoder *d) { return d->stack.items[d->stack.count - 1]; }
+HOT object *top(const decoder *d) { return d->stack.items[d->stack.count - 1]; }
 
-static inline object *pop(decoder *d) { return d->stack.items[--d->stack.count]; }
+HOT object *pop(decoder *d) { return d->stack.items[--d->stack.count]; }
 
 /* Forgets the last mark, and gives the number of objects above it. */
-static inline bool unmark(decoder *d, uint32_t *count) {
+HOT bool unmark(decoder *d, uint32_t *count) {
     if (!d->outer_floors.count) return fail(d, "a mark is missing");
     *count = d->stack.count - d->floor;
     d->floor = d->outer_floors.items[--d->outer_floors.count];
     return true;
 }
 
-static inline bool push_shared(decoder *d, object **shared, fxl_pickle_kind kind, int64_t value) {
+HOT bool push_shared(decoder *d, object **shared, fxl_pickle_kind kind, int64_t value) {
     if (!*shared && (*shared = fxl_pickle_make(&d->heap, kind))) (*shared)->integer = value;
     return push(d, *shared);
 }
 
-static inline bool push_int(decoder *d, int64_t value) {
+HOT bool push_int(decoder *d, int64_t value) {
     object *unshared = NULL;
     bool small = value >= 0 && value < SMALL_INT_COUNT;
     return push_shared(d, small ? &d->small_ints[value] : &unshared, FXL_PICKLE_INT, value);
@@ -91,13 +92,13 @@ static bool push_float(decoder *d, double value) {
     return true;
 }
 
-static inline bool push_text(decoder *d, fxl_pickle_kind kind, fxl_text text) {
-    FXL_TRY(push(d, fxl_pickle_make(&d->heap, kind)));
-    top(d)->text = text;
-    return true;
+HOT bool push_text(decoder *d, fxl_pickle_kind kind, fxl_text text) {
+    object *made = fxl_pickle_make(&d->heap, kind);
+    if (made) made->text = text;
+    return push(d, made);
 }
 
-static inline bool push_counted(decoder *d, fxl_pickle_kind kind, size_t width) {
+HOT bool push_counted(decoder *d, fxl_pickle_kind kind, size_t width) {
     fxl_text text;
     return take_counted(d, width, &text) && push_text(d, kind, text);
 }
@@ -121,7 +122,7 @@ static bool push_long(decoder *d, size_t width) {
 }
 
 /* Moves the top `count` objects to the end of `container`. */
-static inline bool move_items(decoder *d, object *container, uint32_t count) {
+HOT bool move_items(decoder *d, object *container, uint32_t count) {
     fxl_pickle_items *items = &container->items;
     if (!count) return true;
     if (items->count) {
@@ -131,18 +132,21 @@ static inline bool move_items(decoder *d, object *container, uint32_t count) {
         items->capacity = count;
     }
     d->stack.count -= count;
-    for (uint32_t i = 0; i < count; i++) items->items[items->count++] = d->stack.items[d->stack.count + i];
+    fxl_pickled *to = items->items + items->count;
+    object *const *from = d->stack.items + d->stack.count;
+    for (uint32_t i = 0; i < count; i++) to[i] = from[i];
+    items->count += count;
     return true;
 }
 
-static inline bool collect(decoder *d, fxl_pickle_kind kind, uint32_t count) {
+HOT bool collect(decoder *d, fxl_pickle_kind kind, uint32_t count) {
     if (kind == FXL_PICKLE_DICT && count % 2) return fail(d, "a key has no value");
     object *container = fxl_pickle_make(&d->heap, kind);
     return container && holds(d, count) && move_items(d, container, count) && push(d, container);
 }
 
 /* Adds the top `count` objects to the one below them: a container of that kind, or an instance. */
-static inline bool extend(decoder *d, fxl_pickle_kind kind, uint32_t count) {
+HOT bool extend(decoder *d, fxl_pickle_kind kind, uint32_t count) {
     FXL_TRY(holds(d, count + 1));
     object *container = d->stack.items[d->stack.count - count - 1];
     bool pairs = kind == FXL_PICKLE_DICT;
@@ -175,20 +179,20 @@ static bool push_global_from_lines(decoder *d) {
     return take_line(d, &module) && take_line(d, &name) && push_global(d, module, name);
 }
 
-static inline bool push_call(decoder *d, fxl_pickle_call call) {
+HOT bool push_call(decoder *d, fxl_pickle_call call) {
     if (call.args->kind != FXL_PICKLE_TUPLE) return fail(d, "the arguments of a call are no tuple");
     bool idiom = fxl_pickle_may_be_idiom(call);
     return push(d, idiom ? fxl_pickle_make_idiom(&d->heap, call) : fxl_pickle_make_call(&d->heap, call));
 }
 
 /* The stack ends with the callee and then its arguments. */
-static inline bool reduce(decoder *d, bool is_new, fxl_pickled keywords) {
+HOT bool reduce(decoder *d, bool is_new, fxl_pickled keywords) {
     FXL_TRY(holds(d, 2));
     fxl_pickled args = pop(d);
     return push_call(d, (fxl_pickle_call){pop(d), args, keywords, .is_new = is_new});
 }
 
-static inline bool memoize(decoder *d, uint64_t index) {
+HOT bool memoize(decoder *d, uint64_t index) {
     FXL_TRY(holds(d, 1));
     if (index >= d->memo.count) {
         /* Picklers count from zero or one, and each entry takes a byte at the least. */
@@ -202,7 +206,7 @@ static inline bool memoize(decoder *d, uint64_t index) {
     return true;
 }
 
-static inline bool recall(decoder *d, uint64_t index) {
+HOT bool recall(decoder *d, uint64_t index) {
     if (index >= d->memo.count || !d->memo.items[index])
         return fail(d, "a memo entry is used before it is set");
     return push(d, d->memo.items[index]);
@@ -301,7 +305,7 @@ static bool run_rare(decoder *d, uint8_t opcode) {
     }
 }
 
-static inline bool run(decoder *d, uint8_t opcode) {
+HOT bool run(decoder *d, uint8_t opcode) {
     uint64_t number;
     uint32_t count;
     switch (opcode) {

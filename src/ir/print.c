@@ -8,14 +8,13 @@ static bool is_invisible(int32_t code) {
            code == 0xffff;
 }
 
-static bool is_plain(char c, char quote) { return c >= ' ' && c < 0x7f && c != quote && c != '\\'; }
-
 void fxl_print_string(fxl_out *out, fxl_text text) {
-    char quote = fxl_text_contains(text, "'") && !fxl_text_contains(text, "\"") ? '"' : '\'';
+    size_t plain = fxl_text_plain_length(text, '\'');
+    char quote =
+        fxl_text_contains(fxl_text_from(text, plain), "'") && !fxl_text_contains(text, "\"") ? '"' : '\'';
     fxl_out_char(out, quote);
-    for (size_t at = 0; at < text.length;) {
-        size_t start = at;
-        while (at < text.length && is_plain(text.data[at], quote)) at++;
+    for (size_t start = 0, at = plain; start < text.length; start = at) {
+        at += fxl_text_plain_length(fxl_text_from(text, at), quote);
         fxl_out_text(out, fxl_text_slice(text, start, at));
         if (at == text.length) break;
         start = at;

@@ -116,3 +116,25 @@ test('text keeps its metadata through a .gpickle, quantization parameters includ
   const written = await withModel(Buffer.from(text), (model) => model.export('gpickle'));
   assert.equal(await withModel(written, (model) => exportText(model, 'entangle-text')), text);
 });
+
+test('metadata that differs in one byte or one number is told apart', async () => {
+  const path = 'a'.repeat(40);
+  const stacks = [...path].flatMap((_, at) => [
+    `['${path}', ${at}]`,
+    `['${path.slice(0, at)}b${path.slice(at + 1)}', 1]`,
+    `('${path}', 1)`,
+  ]);
+  const nodes = stacks.map(
+    (stack, at) =>
+      `Node[rank=0](op=placeholder, name=x${at}, target='x${at}', args=(), kwargs={}, other_meta={'stack': ${stack}})`,
+  );
+  const output =
+    "Node[rank=0](op=output, name=output, target='output', args=('n__r0__x0',), kwargs={}, other_meta={})";
+  const text = `Graph[rank=0](fw, gid=0) [\n${[...nodes, output].join('\n')}\n]\n`;
+  const pickle = await withModel(Buffer.from(text), (model) => model.export('gpickle'));
+  const again = await withModel(pickle, (model) => exportText(model, 'entangle-text'));
+  assert.deepEqual(
+    [...again.matchAll(/'stack': (.*)}/g)].map((match) => match[1]),
+    stacks,
+  );
+});

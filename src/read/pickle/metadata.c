@@ -55,53 +55,65 @@ static fxl_name print_entry(fxl_unpickler *u, fxl_text key, fxl_pickled value) {
     return appended ? fxl_unpickle_finish_text(u, start) : NULL;
 }
 
-/* Containers of strings and integers as a run of numbers, which is the same for those that are equal. */
-typedef struct outline {
-    uint32_t count;
-    bool is_plain;
-    uint32_t words[256];
-} outline;
+static bool is_container(fxl_pickled object) {
+    return object->kind == FXL_PICKLE_TUPLE || object->kind == FXL_PICKLE_LIST ||
+           object->kind == FXL_PICKLE_DICT;
+}
 
-static bool trace_outline(fxl_unpickler *u, fxl_pickled object, uint32_t depth, outline *o) {
-    enum { MAX_DEPTH = 3 };
-    bool is_container = object->kind == FXL_PICKLE_TUPLE || object->kind == FXL_PICKLE_LIST ||
-                        object->kind == FXL_PICKLE_DICT;
-    o->is_plain = o->count + 3 <= FXL_COUNT_OF(o->words) &&
-                  (is_container ? depth < MAX_DEPTH
-                                : object->kind == FXL_PICKLE_STRING || object->kind == FXL_PICKLE_INT);
-    if (!o->is_plain) return true;
-    o->words[o->count++] = object->kind;
-    if (object->kind == FXL_PICKLE_STRING) {
-        fxl_name name = fxl_unpickle_text(u, object);
-        FXL_TRY(name);
-        o->words[o->count++] = name->id;
-    } else if (object->kind == FXL_PICKLE_INT) {
-        memcpy(o->words + o->count, &object->integer, sizeof object->integer);
-        o->count += 2;
-    } else {
-        o->words[o->count++] = object->items.count;
-        for (uint32_t i = 0; i < object->items.count && o->is_plain; i++)
-            FXL_TRY(trace_outline(u, object->items.items[i], depth + 1, o));
+/* A hash of a few bytes of each part. */
+typedef struct fingerprint {
+    uint64_t hash;
+    size_t bytes;
+    uint32_t parts;
+} fingerprint;
+
+/* False unless it is a small tree of containers, strings and integers. */
+static bool take_fingerprint(fxl_pickled container, uint32_t depth, fingerprint *print) {
+    enum { MAX_DEPTH = 3, MAX_PARTS = 128 };
+    FXL_TRY(depth < MAX_DEPTH && is_container(container) &&
+            container->items.count <= MAX_PARTS - print->parts);
+    print->parts += container->items.count;
+    for (uint32_t i = 0; i < container->items.count; i++) {
+        fxl_pickled part = container->items.items[i];
+        uint64_t word = 0;
+        if (part->kind == FXL_PICKLE_STRING) {
+            word = fxl_text_sample(part->text);
+            print->bytes += part->text.length;
+        } else if (part->kind == FXL_PICKLE_INT) {
+            word = (uint64_t)part->integer;
+        } else {
+            FXL_TRY(take_fingerprint(part, depth + 1, print));
+        }
+        print->hash = ((print->hash << 23 | print->hash >> 41) + word) * 0x9e3779b97f4a7c15u;
     }
     return true;
 }
 
-/* Neighbouring nodes have equal stacks in objects of their own, and printing costs far more than comparing.
- */
+/* Of two containers that have fingerprints. */
+static bool are_equal(fxl_pickled a, fxl_pickled b) {
+    FXL_TRY(a->kind == b->kind && a->items.count == b->items.count);
+    for (uint32_t i = 0; i < a->items.count; i++) {
+        fxl_pickled x = a->items.items[i], y = b->items.items[i];
+        if (x == y) continue;
+        FXL_TRY(x->kind == y->kind && (x->kind == FXL_PICKLE_STRING ? fxl_text_equal(x->text, y->text)
+                                       : x->kind == FXL_PICKLE_INT  ? x->integer == y->integer
+                                                                    : are_equal(x, y)));
+    }
+    return true;
+}
+
+/* Many nodes have equal stacks in objects of their own, and printing costs far more than comparing. */
 static fxl_name entry_text(fxl_unpickler *u, fxl_name key, fxl_pickled value) {
     if (value->kind < FXL_PICKLE_TUPLE) return fxl_unpickle_text(u, value);
-    outline o;
-    o.words[0] = key->id;
-    o.count = 1;
-    if (!trace_outline(u, value, 0, &o) || !fxl_unpickle_spend(u, o.count)) return NULL;
-    if (!o.is_plain) return print_entry(u, fxl_name_text(key), value);
-    fxl_text bytes = {(const char *)o.words, o.count * sizeof *o.words};
-    fxl_name text = fxl_text_map_get(&u->entries, bytes);
-    if (text) return text;
-    bytes.data = fxl_arena_copy(&u->task->scratch, bytes.data, bytes.length, 1);
-    text = bytes.data ? print_entry(u, fxl_name_text(key), value) : NULL;
-    fxl_text_slot *slot = text ? fxl_text_map_at(&u->task->scratch, &u->entries, bytes) : NULL;
-    return slot ? slot->value = text : NULL;
+    fingerprint print = {key->hash};
+    if (!take_fingerprint(value, 0, &print)) return print_entry(u, fxl_name_text(key), value);
+    fxl_printed_entry *last = &u->entries[fxl_hash_mix(0, print.hash) % FXL_COUNT_OF(u->entries)];
+    if (last->key == key && last->value == value) return last->text;
+    if (!fxl_unpickle_spend(u, print.parts + print.bytes / 16)) return NULL;
+    if (last->key == key && are_equal(last->value, value)) return last->text;
+    fxl_name text = print_entry(u, fxl_name_text(key), value);
+    if (text) *last = (fxl_printed_entry){key, value, text};
+    return text;
 }
 
 /* What a TensorMetadata holds that the IR's tensors do not. */

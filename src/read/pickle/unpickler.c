@@ -39,23 +39,10 @@ bool fxl_unpickle_find(fxl_unpickler *u, fxl_pickled mapping, fxl_text key, fxl_
     return true;
 }
 
-/* A pickle shares a string only where Python did, so most come many times. A few of their bytes find them
- * again. */
-static fxl_name *recent_place(fxl_unpickler *u, fxl_text text) {
-    enum { SAMPLES = 4 };
-    uint64_t hash = text.length, word = 0;
-    for (size_t i = 0; i < text.length && text.length < sizeof word; i++)
-        hash = hash * 31 + (uint8_t)text.data[i];
-    for (size_t i = 0; i < SAMPLES && text.length >= sizeof word; i++) {
-        memcpy(&word, text.data + (text.length - sizeof word) * i / (SAMPLES - 1), sizeof word);
-        hash = (hash << 13 | hash >> 51) + word;
-    }
-    return &u->recent[fxl_hash_mix(0, hash) % FXL_COUNT_OF(u->recent)];
-}
-
 fxl_name fxl_unpickle_intern(fxl_unpickler *u, fxl_text text) {
     if (!fxl_unpickle_spend(u, text.length)) return NULL;
-    fxl_name *recent = recent_place(u, text);
+    /* A pickle shares a string only where Python did, so most come many times. */
+    fxl_name *recent = &u->recent[fxl_hash_mix(0, fxl_text_sample(text)) % FXL_COUNT_OF(u->recent)];
     if (*recent && fxl_text_equal(fxl_name_text(*recent), text)) return *recent;
     if (fxl_text_is_utf8(text)) return *recent = fxl_intern(u->model->strings, text);
     fxl_out mended = fxl_out_to_memory(&u->task->scratch);

@@ -7,6 +7,12 @@
 #include "codec/pickle_torch.h"
 #include "ir/model.h"
 
+typedef struct fxl_printed_entry {
+    fxl_name key;
+    fxl_pickled value;
+    fxl_name text;
+} fxl_printed_entry;
+
 typedef struct fxl_unpickler {
     fxl_task *task;
     fxl_model *model;
@@ -16,12 +22,12 @@ typedef struct fxl_unpickler {
     int64_t work_left;
     fxl_out text; /* Empty between uses, but for those that nest. */
 
-    fxl_name *texts;       /* By object id: what fxl_unpickle_text gave. */
-    fxl_name recent[2048]; /* Names that were interned lately. */
-    fxl_text_map entries;  /* From the outline of plain metadata to its text. */
-    uint32_t *node_places; /* By object id: a node's index in its graph. */
-    bool *is_subgraph;     /* By object id: a module that a program has taken in. */
-    fxl_map places;        /* See fxl_unpickle_find. */
+    fxl_name *texts;                 /* By object id: what fxl_unpickle_text gave. */
+    fxl_name recent[2048];           /* Names that were interned lately. */
+    fxl_printed_entry entries[2048]; /* Metadata that was printed lately. */
+    uint32_t *node_places;           /* By object id: a node's index in its graph. */
+    bool *is_subgraph;               /* By object id: a module that a program has taken in. */
+    fxl_map places;                  /* See fxl_unpickle_find. */
     fxl_map formula_places;
     FXL_VEC(const fxl_formula *) formulas;
     fxl_map tensor_places;
