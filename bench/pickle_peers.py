@@ -40,8 +40,8 @@ def time_graph(path, again):
     if again:
         path.write_bytes(pickle.dumps(graph))
     data = path.read_bytes()
-    read = milliseconds(lambda: pickle.loads(data), 15)
-    return {"path": str(path), "read": read, "write": milliseconds(lambda: pickle.dumps(graph), 15)}
+    read = milliseconds(lambda: pickle.loads(data), 101)
+    return {"path": str(path), "read": read, "write": milliseconds(lambda: pickle.dumps(graph), 101)}
 
 
 def register_entangle():

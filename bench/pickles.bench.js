@@ -10,11 +10,14 @@ import { compare, median } from './support.js';
 const peers = (...args) =>
   JSON.parse(run(pythonWithTorch(), ['-B', 'bench/pickle_peers.py', ...args], { stdio: 'pipe' }));
 
+// Back to back, as Python's timeit runs the peers: a collection would empty the processor's caches.
+const repeated = (action) => median(action, 101, false);
+
 async function time({ path, read, write }, format, [reader, writer], timesFaster) {
   const bytes = readFileSync(path);
   const name = `${basename(path)} (${(bytes.length / 1e6).toFixed(1)} MB)`;
-  compare(`read ${name}`, await median(() => withModel(bytes, () => {}), 15), reader, read, { timesFaster });
-  const writing = await withModel(bytes, (model) => median(() => model.exportTo(format, () => {}), 15));
+  compare(`read ${name}`, await repeated(() => withModel(bytes, () => {})), reader, read, { timesFaster });
+  const writing = await withModel(bytes, (model) => repeated(() => model.exportTo(format, () => {})));
   compare(`write ${name}`, writing, writer, write, { timesFaster: 1 });
 }
 

@@ -1,11 +1,11 @@
 // Timing, and the table that every benchmark prints.
 import { spawnSync } from 'node:child_process';
 
-/** The median of several runs in milliseconds, after one to warm up. */
-export async function median(action, runs = 7) {
+/** The median of several runs in milliseconds, after one to warm up. `collects` clears garbage before each. */
+export async function median(action, runs = 7, collects = true) {
   const times = [];
   for (let run = 0; run <= runs; run++) {
-    globalThis.gc?.();
+    if (collects) globalThis.gc?.();
     const start = performance.now();
     await action();
     times.push(performance.now() - start);
