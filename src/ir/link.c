@@ -23,10 +23,27 @@ static fxl_value *value_of(linker *link, const fxl_arg *arg) {
     return NULL;
 }
 
-static bool has_usable_rank(const fxl_value *value) {
+static bool check_integers(linker *link, const fxl_sym *syms, uint32_t count) {
+    for (const fxl_sym *sym = syms; count > 0; count--, sym++) {
+        if (sym->number.kind == FXL_NUMBER_FLOAT && !sym->number.digits && !sym->formula)
+            return UNSOUND(link, "a size or stride is %g, which is not written as an integer",
+                           sym->number.real);
+    }
+    return true;
+}
+
+static bool check_description(linker *link, const fxl_value *value) {
     for (uint32_t i = 0; value->kind == FXL_VALUE_SEQUENCE && i < value->element_count; i++)
-        FXL_TRY(has_usable_rank(&value->elements[i]));
-    return value->kind != FXL_VALUE_TENSOR || value->tensor->sizes.count <= FXL_MAX_RANK;
+        FXL_TRY(check_description(link, &value->elements[i]));
+    if (value->kind == FXL_VALUE_SYM_INT) return check_integers(link, value->sym, 1);
+    if (value->kind != FXL_VALUE_TENSOR) return true;
+    const fxl_tensor_meta *tensor = value->tensor;
+    if (tensor->sizes.count > FXL_MAX_RANK)
+        return fxl_fail(link->task, FXL_TOO_LARGE, "a tensor has more dimensions than the limit of %u",
+                        FXL_MAX_RANK);
+    return check_integers(link, tensor->sizes.items, tensor->sizes.count) &&
+           check_integers(link, tensor->strides.items, tensor->strides.count) &&
+           check_integers(link, &tensor->storage_offset, 1);
 }
 
 static bool define(void *context, fxl_arg *arg) {
@@ -40,9 +57,7 @@ static bool define(void *context, fxl_arg *arg) {
         link->program->schema_major > 0) {
         return UNSOUND(link, "'%.*s' is missing from the graph's tables of values", FXL_QUOTE(name));
     }
-    if (!has_usable_rank(value))
-        return fxl_fail(link->task, FXL_TOO_LARGE, "a tensor has more dimensions than the limit of %u",
-                        FXL_MAX_RANK);
+    FXL_TRY(check_description(link, value));
     value->producer = link->node;
     return true;
 }

@@ -44,3 +44,11 @@ test('a pickled symbol or function whose name is no identifier is not written as
     });
   }
 });
+
+test('a size or stride that is a float is an error', async () => {
+  for (const type of ['f32[2, 1e9]', 'f32[1e999]', 'f32[2][0.5]'])
+    await assert.rejects(
+      withText(`def forward(self, x: "${type}"):\n    return x`, () => {}),
+      { message: /node 'x': a size or stride is .*integer/ },
+    );
+});
