@@ -104,6 +104,11 @@ static bool refuse_subgraph(void *context, fxl_arg *arg) {
     return UNSOUND((linker *)context, "a subgraph stands where only values can");
 }
 
+static bool refuse_default(void *context, fxl_arg *arg) {
+    (void)arg;
+    return UNSOUND((linker *)context, "an input's default is another node");
+}
+
 static bool check_node(linker *link, const fxl_node *node) {
     if ((node->op == FXL_OP_OUTPUT) != (link->node + 1 == link->graph->nodes.count)) {
         return UNSOUND(link, "a graph has one output node, and ends with it");
@@ -112,7 +117,9 @@ static bool check_node(linker *link, const fxl_node *node) {
         return UNSOUND(link, "an input is one value");
     if (fxl_node_is_call(node) && !node->target) return UNSOUND(link, "a call has no target");
     return fxl_args_each(&node->outputs, FXL_ARG_GRAPH, refuse_subgraph, link) &&
-           check_args(link, &node->args, 0);
+           check_args(link, &node->args, 0) &&
+           (node->op != FXL_OP_PLACEHOLDER ||
+            fxl_args_each(&node->args, FXL_ARG_VALUE, refuse_default, link));
 }
 
 static bool link_graph(linker *link) {

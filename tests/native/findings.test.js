@@ -52,3 +52,14 @@ test('a size or stride that is a float is an error', async () => {
       { message: /node 'x': a size or stride is .*integer/ },
     );
 });
+
+test('an input whose default is another node is an error', async () => {
+  const text = `Graph[rank=0](fw, gid=0) [
+    Node[rank=0](op=placeholder, name=x, target='x', args=(), kwargs={}, other_meta={})
+    Node[rank=0](op=placeholder, name=y, target='y', args=(('n__r0__x',),), kwargs={}, other_meta={})
+]`;
+  await assert.rejects(
+    withText(text, () => {}),
+    { message: /node 'y': an input's default is another node/ },
+  );
+});
