@@ -16,6 +16,13 @@ static uint64_t word_at(const char *bytes) {
     return word;
 }
 
+#ifdef __wasm_simd128__
+static bool blocks_differ(const char *a, const char *b) {
+    return wasm_v128_any_true(wasm_v128_or(wasm_v128_xor(wasm_v128_load(a), wasm_v128_load(b)),
+                                           wasm_v128_xor(wasm_v128_load(a + 16), wasm_v128_load(b + 16))));
+}
+#endif
+
 /* WebAssembly's memcmp takes unaligned texts a byte at a time. Here the last word overlaps the one before. */
 bool fxl_same_bytes(const char *a, const char *b, size_t length) {
     if (length < 4)
@@ -24,13 +31,15 @@ bool fxl_same_bytes(const char *a, const char *b, size_t length) {
     if (length < 8)
         return half_word_at(a) == half_word_at(b) &&
                half_word_at(a + length - 4) == half_word_at(b + length - 4);
-    size_t at = 0;
 #ifdef __wasm_simd128__
-    for (; at + 16 < length; at += 16) {
-        if (wasm_v128_any_true(wasm_v128_xor(wasm_v128_load(a + at), wasm_v128_load(b + at)))) return false;
+    if (length >= 32) {
+        for (size_t at = 0; at + 32 < length; at += 32) {
+            if (blocks_differ(a + at, b + at)) return false;
+        }
+        return !blocks_differ(a + length - 32, b + length - 32);
     }
 #endif
-    for (; at + 8 < length; at += 8) {
+    for (size_t at = 0; at + 8 < length; at += 8) {
         if (word_at(a + at) != word_at(b + at)) return false;
     }
     return word_at(a + length - 8) == word_at(b + length - 8);
@@ -106,6 +115,22 @@ bool fxl_text_is_utf8(fxl_text text) {
 }
 
 size_t fxl_text_plain_length(fxl_text text, char quote) {
+#ifdef __wasm_simd128__
+    if (text.length >= 16) {
+        for (size_t next = 0; next < text.length; next += 16) {
+            size_t at = next + 16 <= text.length ? next : text.length - 16;
+            v128_t bytes = wasm_v128_load(text.data + at);
+            /* With one added, DEL and all above it are negative. */
+            v128_t unprintable =
+                wasm_i8x16_le(wasm_i8x16_add(bytes, wasm_i8x16_splat(1)), wasm_i8x16_splat(' '));
+            v128_t escaped = wasm_v128_or(wasm_i8x16_eq(bytes, wasm_i8x16_splat(quote)),
+                                          wasm_i8x16_eq(bytes, wasm_i8x16_splat('\\')));
+            uint32_t marks = wasm_i8x16_bitmask(wasm_v128_or(unprintable, escaped));
+            if (marks) return at + (size_t)__builtin_ctz(marks);
+        }
+        return text.length;
+    }
+#endif
     const uint64_t ones = 0x0101010101010101u, quotes = ones * (unsigned char)quote;
     for (size_t next = 0; next < text.length && text.length >= 8; next += 8) {
         size_t at = next + 8 <= text.length ? next : text.length - 8;

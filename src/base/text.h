@@ -33,10 +33,13 @@ static inline fxl_text fxl_text_from(fxl_text text, size_t start) {
 bool fxl_same_bytes(const char *a, const char *b, size_t length);
 
 static inline bool fxl_text_equal(fxl_text a, fxl_text b) {
-    return a.length == b.length && fxl_same_bytes(a.data, b.data, a.length);
+    return a.length == b.length &&
+           (a.length == 0 || (a.data[0] == b.data[0] && fxl_same_bytes(a.data, b.data, a.length)));
 }
 
 static inline bool fxl_text_is(fxl_text text, const char *terminated) {
+    /* In a search through a table, the first byte mostly spares measuring the rest. */
+    if (text.length && text.data[0] != terminated[0]) return false;
     return fxl_text_equal(text, fxl_text_of(terminated));
 }
 

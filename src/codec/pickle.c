@@ -238,7 +238,8 @@ static bool run_with_line(decoder *d, uint8_t opcode) {
     }
 }
 
-static bool run_rare(decoder *d, uint8_t opcode) {
+/* Out of line, so that the loop keeps its registers. */
+__attribute__((noinline)) static bool run_rare(decoder *d, uint8_t opcode) {
     uint64_t number;
     uint32_t count;
     switch (opcode) {
@@ -331,7 +332,12 @@ HOT bool run(decoder *d, uint8_t opcode) {
         memcpy(&real, &number, sizeof real);
         return push_float(d, real);
     }
-    case FXL_OPCODE_SHORT_BINUNICODE: return push_counted(d, FXL_PICKLE_STRING, 1);
+    case FXL_OPCODE_SHORT_BINUNICODE:
+        /* Most of a graph's opcodes are this one and the MEMOIZE that follows it. */
+        FXL_TRY(push_counted(d, FXL_PICKLE_STRING, 1));
+        if (d->at == d->end || *d->at != FXL_OPCODE_MEMOIZE) return true;
+        d->at++;
+        return memoize(d, d->memo_count);
     case FXL_OPCODE_BINUNICODE: return push_counted(d, FXL_PICKLE_STRING, 4);
     case FXL_OPCODE_EMPTY_TUPLE: return collect(d, FXL_PICKLE_TUPLE, 0);
     case FXL_OPCODE_TUPLE1:
@@ -359,13 +365,13 @@ HOT bool run(decoder *d, uint8_t opcode) {
 }
 
 static bool run_until_stop(decoder *d, const uint8_t **last_opcode) {
-    for (;;) {
-        uint64_t opcode;
-        *last_opcode = d->at;
-        FXL_TRY(take_number(d, 1, &opcode));
-        if (opcode == FXL_OPCODE_STOP) return holds(d, 1);
-        FXL_TRY(run(d, (uint8_t)opcode));
-    }
+    const uint8_t *place;
+    uint64_t opcode = 0;
+    do {
+        place = d->at;
+    } while (take_number(d, 1, &opcode) && opcode != FXL_OPCODE_STOP && run(d, (uint8_t)opcode));
+    *last_opcode = place;
+    return opcode == FXL_OPCODE_STOP && holds(d, 1);
 }
 
 bool fxl_pickle_decode_next(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pickle *pickle) {

@@ -10,11 +10,13 @@ static bool is_invisible(int32_t code) {
 
 void fxl_print_string(fxl_out *out, fxl_text text) {
     size_t plain = fxl_text_plain_length(text, '\'');
-    char quote =
-        fxl_text_contains(fxl_text_from(text, plain), "'") && !fxl_text_contains(text, "\"") ? '"' : '\'';
+    char quote = plain < text.length && fxl_text_contains(fxl_text_from(text, plain), "'") &&
+                         !fxl_text_contains(text, "\"")
+                     ? '"'
+                     : '\'';
     fxl_out_char(out, quote);
     for (size_t start = 0, at = plain; start < text.length; start = at) {
-        at += fxl_text_plain_length(fxl_text_from(text, at), quote);
+        if (at < text.length) at += fxl_text_plain_length(fxl_text_from(text, at), quote);
         fxl_out_text(out, fxl_text_slice(text, start, at));
         if (at == text.length) break;
         start = at;

@@ -68,8 +68,7 @@ fxl_name fxl_unpickle_text(fxl_unpickler *u, fxl_pickled object) {
     return fxl_unpickle_repr(u, object) ? *text = fxl_unpickle_finish_text(u, start) : NULL;
 }
 
-bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attribute, fxl_name *name) {
-    fxl_pickled found = fxl_unpickle_attribute(u, instance, attribute);
+bool fxl_unpickle_found_name(fxl_unpickler *u, fxl_pickled found, const char *attribute, fxl_name *name) {
     if (fxl_pickle_is(found, FXL_PICKLE_STRING)) return (*name = fxl_unpickle_text(u, found));
     return FXL_UNPICKLE_FAIL(u, found ? "it is no string" : "it is missing") ||
            FXL_WITHIN(&u->path, ".%s", attribute);

@@ -68,8 +68,13 @@ fxl_name fxl_unpickle_text(fxl_unpickler *u, fxl_pickled object);
 /* Appends to `text` what Python's repr would give, as far as the pickle says, and shortened if it is long. */
 bool fxl_unpickle_repr(fxl_unpickler *u, fxl_pickled object);
 
-/* An attribute that must be a string. */
-bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attribute, fxl_name *name);
+bool fxl_unpickle_found_name(fxl_unpickler *u, fxl_pickled found, const char *attribute, fxl_name *name);
+
+/* An attribute that must be a string. Inline, so that the attribute's length is a constant. */
+static inline bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attribute,
+                                     fxl_name *name) {
+    return fxl_unpickle_found_name(u, fxl_unpickle_attribute(u, instance, attribute), attribute, name);
+}
 
 /* A dtype, a layout, a memory format or a device; FXL_ARG_NONE for anything else. */
 bool fxl_unpickle_torch_constant(fxl_unpickler *u, fxl_pickled object, fxl_arg *arg);
