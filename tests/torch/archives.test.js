@@ -35,6 +35,7 @@ test('and from each canonical form', async (t) => {
 
 test('older releases get the same outputs, unless we name what they lack', async (t) => {
   const referee = new Referee(t);
+  const lacking = { '2.6.0': ['size_in_subgraph', 'weight_dtypes', 'while_loop'] };
   for (const release of OLDER) {
     const sources = [
       ...savedBy('2.3', '2.6', '2.8', '2.14', 'reported'),
@@ -47,13 +48,13 @@ test('older releases get the same outputs, unless we name what they lack', async
       } catch (error) {
         assert.equal(error.code, 'refused', error.message);
         assert.match(error.message, new RegExp(`PyTorch ${release.slice(0, 3)} `));
+        assert.ok(lacking[release]?.includes(nameOf(path)), `${path}: ${error.message}`);
         refusals.push(`${nameOf(path)}: ${error.message}`);
       }
     }
     for (const refusal of new Set(refusals)) t.diagnostic(refusal);
-    assert.ok(refusals.length < sources.length / 10);
   }
-  await referee.judge();
+  assert.ok((await referee.judge()) > 100);
 });
 
 test('weights keep their bits and their layouts, also when they are stripped and put back', async (t) => {
