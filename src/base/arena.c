@@ -3,22 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Under AddressSanitizer each allocation is a block of its own, so that overruns are seen and each allocation
- * can be made to fail. */
-#if defined(__SANITIZE_ADDRESS__)
-#define SEPARATE_BLOCKS 1
-#elif defined(__has_feature)
-#define SEPARATE_BLOCKS __has_feature(address_sanitizer)
-#else
-#define SEPARATE_BLOCKS 0
-#endif
-
-enum { ALIGNMENT = 8, FIRST_BLOCK_SIZE = 8 << 10, LARGEST_BLOCK_SIZE = 512 << 10 };
+enum { FIRST_BLOCK_SIZE = 8 << 10, LARGEST_BLOCK_SIZE = 512 << 10 };
 
 typedef struct fxl_arena_block {
     struct fxl_arena_block *older;
     size_t shared_size; /* Zero for a block that holds one large allocation. */
-    _Alignas(ALIGNMENT) char bytes[];
+    _Alignas(FXL_ARENA_ALIGNMENT) char bytes[];
 } block;
 
 typedef FXL_VEC(char) any_vec;
@@ -32,23 +22,30 @@ static char *add_block(fxl_arena *arena, size_t size, bool shared) {
     return added->bytes;
 }
 
+static size_t next_block_size(const fxl_arena *arena) {
+    return arena->block_size ? arena->block_size : FIRST_BLOCK_SIZE;
+}
+
+bool fxl_arena_reserve(fxl_arena *arena, size_t size) {
+    if (FXL_SEPARATE_BLOCKS || size < arena->remaining) return true;
+    size_t usual = next_block_size(arena), block_size = size < usual / 2 ? usual : 2 * size;
+    char *bytes = size <= SIZE_MAX / 4 ? add_block(arena, block_size, true) : NULL;
+    if (!bytes) return false;
+    arena->next = bytes;
+    arena->remaining = block_size;
+    arena->block_size = usual < LARGEST_BLOCK_SIZE ? usual * 2 : usual;
+    return true;
+}
+
 void *fxl_arena_uninitialized(fxl_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2) return NULL;
-    if (SEPARATE_BLOCKS) return add_block(arena, size, false);
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (FXL_SEPARATE_BLOCKS) return add_block(arena, size, false);
+    size = fxl_arena_rounded(size);
     if (size >= arena->remaining) {
-        size_t block_size = arena->block_size ? arena->block_size : FIRST_BLOCK_SIZE;
-        if (size > block_size / 4) return add_block(arena, size, false);
-        char *bytes = add_block(arena, block_size, true);
-        if (!bytes) return NULL;
-        arena->next = bytes;
-        arena->remaining = block_size;
-        arena->block_size = block_size < LARGEST_BLOCK_SIZE ? block_size * 2 : block_size;
+        if (size > next_block_size(arena) / 4) return add_block(arena, size, false);
+        if (!fxl_arena_reserve(arena, size)) return NULL;
     }
-    void *result = arena->next;
-    arena->next += size;
-    arena->remaining -= size;
-    return result;
+    return fxl_arena_take(arena, size);
 }
 
 static void *allocate_array(fxl_arena *arena, size_t count, size_t item_size) {

@@ -7,6 +7,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Under AddressSanitizer each allocation is a block of its own, so that overruns are seen and each allocation
+ * can be made to fail. */
+#if defined(__SANITIZE_ADDRESS__)
+#define FXL_SEPARATE_BLOCKS 1
+#elif defined(__has_feature)
+#define FXL_SEPARATE_BLOCKS __has_feature(address_sanitizer)
+#else
+#define FXL_SEPARATE_BLOCKS 0
+#endif
+
+enum { FXL_ARENA_ALIGNMENT = 8 };
+
 /* Zero is an empty arena. */
 typedef struct fxl_arena {
     struct fxl_arena_block *blocks;
@@ -19,6 +31,23 @@ typedef struct fxl_arena {
 void *fxl_arena_zeroed(fxl_arena *arena, size_t count, size_t item_size);
 void *fxl_arena_uninitialized(fxl_arena *arena, size_t size);
 void *fxl_arena_copy(fxl_arena *arena, const void *items, size_t count, size_t item_size);
+
+static inline size_t fxl_arena_rounded(size_t size) {
+    return (size + FXL_ARENA_ALIGNMENT - 1) & ~(size_t)(FXL_ARENA_ALIGNMENT - 1);
+}
+
+/* For loops that must make no call: after the first, the second hands out that many bytes, in rounded pieces.
+ */
+bool fxl_arena_reserve(fxl_arena *arena, size_t size);
+
+static inline void *fxl_arena_take(fxl_arena *arena, size_t size) {
+    if (FXL_SEPARATE_BLOCKS) return fxl_arena_uninitialized(arena, size);
+    size = fxl_arena_rounded(size);
+    if (size > arena->remaining) return NULL;
+    arena->remaining -= size;
+    arena->next += size;
+    return arena->next - size;
+}
 
 /* Forgets every allocation, and keeps a block for the next ones. */
 void fxl_arena_reset(fxl_arena *arena);

@@ -10,6 +10,13 @@ typedef struct fxl_map_slot {
 
 static bool is_crowded(uint32_t count, uint32_t capacity) { return count >= capacity - capacity / 3; }
 
+/* Zero when no capacity is enough. */
+static uint32_t capacity_for(uint32_t count) {
+    uint32_t capacity = FIRST_CAPACITY;
+    while (capacity && is_crowded(count, capacity)) capacity *= 2;
+    return capacity;
+}
+
 static slot *probe(const fxl_map *map, uint64_t key) {
     uint32_t mask = map->capacity - 1;
     /* Keys are often ids that are used in turn, so neighbours share a cache line. */
@@ -23,16 +30,20 @@ uint32_t fxl_map_get(const fxl_map *map, uint64_t key) {
     return found && found->used ? found->index : FXL_NONE;
 }
 
-uint32_t *fxl_map_at(fxl_arena *arena, fxl_map *map, uint64_t key) {
-    if (is_crowded(map->count, map->capacity)) {
-        fxl_map grown = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY};
-        grown.slots = grown.capacity ? FXL_NEW(arena, slot, grown.capacity) : NULL;
-        if (!grown.slots) return NULL;
-        for (uint32_t i = 0; i < map->capacity; i++) {
-            if (map->slots[i].used) *probe(&grown, map->slots[i].key) = map->slots[i];
-        }
-        *map = grown;
+bool fxl_map_reserve(fxl_arena *arena, fxl_map *map, uint32_t count) {
+    if (!is_crowded(count, map->capacity)) return true;
+    fxl_map grown = {.count = map->count, .capacity = capacity_for(count)};
+    grown.slots = grown.capacity ? FXL_NEW(arena, slot, grown.capacity) : NULL;
+    if (!grown.slots) return false;
+    for (uint32_t i = 0; i < map->capacity; i++) {
+        if (map->slots[i].used) *probe(&grown, map->slots[i].key) = map->slots[i];
     }
+    *map = grown;
+    return true;
+}
+
+uint32_t *fxl_map_at(fxl_arena *arena, fxl_map *map, uint64_t key) {
+    if (is_crowded(map->count, map->capacity) && !fxl_map_reserve(arena, map, map->count)) return NULL;
     slot *found = probe(map, key);
     if (!found->used) {
         *found = (slot){key, FXL_NONE, true};
@@ -63,7 +74,7 @@ const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key) {
 fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_text key, uint32_t hash) {
     if (is_crowded(map->count, map->capacity)) {
         fxl_text_map grown = {.count = map->count};
-        grown.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY;
+        grown.capacity = capacity_for(map->count);
         grown.slots = grown.capacity ? FXL_NEW(arena, fxl_text_slot, grown.capacity) : NULL;
         if (!grown.slots) return NULL;
         for (uint32_t i = 0; i < map->capacity; i++) {

@@ -12,6 +12,9 @@ typedef struct fxl_map {
     uint32_t capacity;
 } fxl_map;
 
+/* Makes room for `count` keys in all, which spares the map its growing. False without memory. */
+bool fxl_map_reserve(fxl_arena *arena, fxl_map *map, uint32_t count);
+
 /* FXL_NONE when absent. */
 uint32_t fxl_map_get(const fxl_map *map, uint64_t key);
 

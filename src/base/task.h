@@ -15,6 +15,9 @@ typedef struct fxl_task {
     fxl_request request;
 } fxl_task;
 
+/* For what is fast only once its constant arguments are folded in. */
+#define FXL_INLINE static inline __attribute__((always_inline))
+
 #define FXL_TRY(condition)                                                                                   \
     do {                                                                                                     \
         if (!(condition)) return false;                                                                      \

@@ -121,7 +121,15 @@ static inline fxl_pickled fxl_pickle_arg(fxl_pickled object, uint32_t index) {
 }
 
 /* What a dict or an OrderedDict holds under a string, or NULL. It looks at each key. */
-fxl_pickled fxl_pickle_find(fxl_pickled mapping, fxl_text wanted);
+static inline fxl_pickled fxl_pickle_find(fxl_pickled mapping, fxl_text wanted) {
+    /* From the end, since the last of a repeated key wins. */
+    for (uint32_t i = fxl_pickle_has_pairs(mapping) ? mapping->items.count : 0; i; i -= 2) {
+        fxl_pickled found = mapping->items.items[i - 2];
+        if (found->kind == FXL_PICKLE_STRING && fxl_text_equal(found->text, wanted))
+            return mapping->items.items[i - 1];
+    }
+    return NULL;
+}
 
 static inline fxl_pickled fxl_pickle_get(fxl_pickled mapping, const char *key) {
     return fxl_pickle_find(mapping, fxl_text_of(key));

@@ -11,11 +11,16 @@ enum { FXL_PICKLE_MAX_GLOBAL_BYTES = 500 };
 typedef struct fxl_pickle_heap {
     fxl_arena *arena;
     uint32_t object_count;
+    bool is_reserved; /* By fxl_arena_reserve, for all that will be made. */
 } fxl_pickle_heap;
 
 /* Each returns NULL when memory runs out. */
+static inline void *fxl_pickle_allocate(const fxl_pickle_heap *heap, size_t size) {
+    return heap->is_reserved ? fxl_arena_take(heap->arena, size) : fxl_arena_uninitialized(heap->arena, size);
+}
+
 static inline fxl_pickle_object *fxl_pickle_make(fxl_pickle_heap *heap, fxl_pickle_kind kind) {
-    fxl_pickle_object *made = fxl_arena_uninitialized(heap->arena, sizeof *made);
+    fxl_pickle_object *made = fxl_pickle_allocate(heap, sizeof *made);
     if (made)
         *made = (fxl_pickle_object){.kind = kind, .id = heap->object_count++, .items = {0}, .call = NULL};
     return made;
@@ -23,7 +28,7 @@ static inline fxl_pickle_object *fxl_pickle_make(fxl_pickle_heap *heap, fxl_pick
 
 static inline fxl_pickle_object *fxl_pickle_make_call(fxl_pickle_heap *heap, fxl_pickle_call call) {
     fxl_pickle_object *made = fxl_pickle_make(heap, FXL_PICKLE_CALL);
-    if (!made || !(made->call = fxl_arena_uninitialized(heap->arena, sizeof call))) return NULL;
+    if (!made || !(made->call = fxl_pickle_allocate(heap, sizeof call))) return NULL;
     *made->call = call;
     return made;
 }

@@ -267,7 +267,8 @@ bool fxl_unpickle_nodes(fxl_unpickler *u, fxl_pickled owner, bool is_entangle, f
     if (count > FXL_MAX_NODES)
         return fxl_fail(u->task, FXL_TOO_LARGE, "more nodes than the limit of %u", FXL_MAX_NODES);
     graph_reader r = {u, graph, is_entangle};
-    FXL_TRY(fxl_unpickle_spend(u, count * sizeof(fxl_value)));
+    FXL_TRY(fxl_unpickle_spend(u, count * sizeof(fxl_value)) &&
+            fxl_map_reserve(&u->task->scratch, &r.by_name, count));
     FXL_TRY(FXL_RESERVE(&u->model->arena, &graph->nodes, count) &&
             FXL_RESERVE(&u->model->arena, &graph->values, count));
     for (uint32_t i = 0; i < count; i++)

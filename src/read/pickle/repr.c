@@ -22,7 +22,8 @@ static bool print_items(printer *p, fxl_pickled container, const char *colon) {
     for (uint32_t i = 0; i < count; i++) {
         fxl_pickled item = container->items.items[i];
         bool is_value = colon && i % 2;
-        if (i) fxl_out_chars(p->out, is_value ? colon : ", ");
+        if (is_value) fxl_out_chars(p->out, colon);
+        if (i && !is_value) fxl_out_chars(p->out, ", ");
         if (colon && *colon == '=' && !is_value && item->kind == FXL_PICKLE_STRING && !is_full(p)) {
             fxl_out_text(p->out, item->text);
             continue;

@@ -85,11 +85,16 @@ static fxl_arg named_constant(fxl_text name) {
 bool fxl_unpickle_torch_constant(fxl_unpickler *u, fxl_pickled object, fxl_arg *arg) {
     fxl_pickled first = fxl_pickle_arg(object, 0), index = fxl_pickle_arg(object, 1);
     *arg = (fxl_arg){0};
-    if (fxl_pickle_is(object, FXL_PICKLE_GLOBAL)) {
+    if (!object) return true;
+    if (object == u->last_global) {
+        *arg = u->last_constant;
+    } else if (object->kind == FXL_PICKLE_GLOBAL) {
         /* A memory format is pickled as `torch.NAME` within whichever module has imported torch. */
         fxl_text name = fxl_pickle_last_name(object->text);
         fxl_text owner = fxl_text_slice(object->text, 0, object->text.length - name.length);
         if (fxl_text_is(owner, "torch.") || fxl_text_ends_with(owner, ".torch.")) *arg = named_constant(name);
+        u->last_global = object;
+        u->last_constant = *arg;
     } else if (!fxl_pickle_is(first, FXL_PICKLE_STRING)) {
         return true;
     } else if (fxl_pickle_is_call(object, "torch.serialization._get_layout")) {

@@ -25,9 +25,11 @@ typedef struct fxl_unpickler {
     fxl_name *texts;                 /* By object id: what fxl_unpickle_text gave. */
     fxl_name recent[2048];           /* Names that were interned lately. */
     fxl_printed_entry entries[2048]; /* Metadata that was printed lately. */
-    uint32_t *node_places;           /* By object id: a node's index in its graph. */
-    bool *is_subgraph;               /* By object id: a module that a program has taken in. */
-    fxl_map places;                  /* See fxl_unpickle_find. */
+    fxl_pickled last_global;         /* Mostly the dtype of the last tensor. */
+    fxl_arg last_constant;
+    uint32_t *node_places; /* By object id: a node's index in its graph. */
+    bool *is_subgraph;     /* By object id: a module that a program has taken in. */
+    fxl_map places;        /* See fxl_unpickle_find. */
     fxl_map formula_places;
     FXL_VEC(const fxl_formula *) formulas;
     fxl_map tensor_places;
@@ -44,12 +46,12 @@ bool fxl_unpickle_spend(fxl_unpickler *u, size_t work);
 bool fxl_unpickle_enter(fxl_unpickler *u, uint32_t depth);
 
 /* fxl_pickle_get and fxl_pickle_attribute, charged to the next fxl_unpickle_spend. */
-static inline fxl_pickled fxl_unpickle_get(fxl_unpickler *u, fxl_pickled mapping, const char *key) {
+FXL_INLINE fxl_pickled fxl_unpickle_get(fxl_unpickler *u, fxl_pickled mapping, const char *key) {
     u->work_left -= fxl_pickle_count(mapping) / 2;
     return fxl_pickle_get(mapping, key);
 }
 
-static inline fxl_pickled fxl_unpickle_attribute(fxl_unpickler *u, fxl_pickled instance, const char *name) {
+FXL_INLINE fxl_pickled fxl_unpickle_attribute(fxl_unpickler *u, fxl_pickled instance, const char *name) {
     return fxl_pickle_is(instance, FXL_PICKLE_CALL) ? fxl_unpickle_get(u, instance->call->state, name) : NULL;
 }
 
@@ -71,8 +73,8 @@ bool fxl_unpickle_repr(fxl_unpickler *u, fxl_pickled object);
 bool fxl_unpickle_found_name(fxl_unpickler *u, fxl_pickled found, const char *attribute, fxl_name *name);
 
 /* An attribute that must be a string. Inline, so that the attribute's length is a constant. */
-static inline bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attribute,
-                                     fxl_name *name) {
+FXL_INLINE bool fxl_unpickle_name(fxl_unpickler *u, fxl_pickled instance, const char *attribute,
+                                  fxl_name *name) {
     return fxl_unpickle_found_name(u, fxl_unpickle_attribute(u, instance, attribute), attribute, name);
 }
 
