@@ -2,6 +2,9 @@
 
 enum { FIRST_CAPACITY = 16 };
 
+/* Odd, and just past a run of names that differ in their last two digits, so that a run moves on together. */
+enum { TEXT_STRIDE = 101 };
+
 typedef struct fxl_map_slot {
     uint64_t key;
     uint32_t index;
@@ -60,7 +63,7 @@ bool fxl_map_put(fxl_arena *arena, fxl_map *map, uint64_t key, uint32_t index) {
 
 static fxl_text_slot *probe_text(const fxl_text_map *map, fxl_text key, uint32_t hash) {
     uint32_t mask = map->capacity - 1;
-    for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
+    for (uint32_t at = hash & mask;; at = (at + TEXT_STRIDE) & mask) {
         fxl_text_slot *found = &map->slots[at];
         if (!found->key) return found;
         if (found->hash == hash && fxl_text_equal((fxl_text){found->key, found->length}, key)) return found;
@@ -68,7 +71,7 @@ static fxl_text_slot *probe_text(const fxl_text_map *map, fxl_text key, uint32_t
 }
 
 const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key) {
-    return map->capacity ? probe_text(map, key, (uint32_t)fxl_text_hash(key))->value : NULL;
+    return map->capacity ? probe_text(map, key, (uint32_t)fxl_text_map_hash(key))->value : NULL;
 }
 
 fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_text key, uint32_t hash) {

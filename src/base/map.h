@@ -36,6 +36,18 @@ typedef struct fxl_text_map {
     uint32_t capacity;
 } fxl_text_map;
 
+static inline bool fxl_text_is_numbered(fxl_text text) {
+    return text.length >= 2 && fxl_is_digit(text.data[text.length - 1]) &&
+           fxl_is_digit(text.data[text.length - 2]);
+}
+
+/* fxl_text_hash, but `add_117` lies next to `add_116`: a graph's names come in turn, and miss no cache. */
+static inline uint64_t fxl_text_map_hash(fxl_text key) {
+    if (!fxl_text_is_numbered(key)) return fxl_text_hash(key);
+    key.length -= 2;
+    return fxl_text_hash(key) + (uint64_t)(key.data[key.length] * 10 + key.data[key.length + 1]);
+}
+
 /* NULL when absent. */
 const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key);
 
@@ -43,7 +55,7 @@ const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key);
 fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_text key, uint32_t hash);
 
 static inline fxl_text_slot *fxl_text_map_at(fxl_arena *arena, fxl_text_map *map, fxl_text key) {
-    return fxl_text_map_at_hash(arena, map, key, (uint32_t)fxl_text_hash(key));
+    return fxl_text_map_at_hash(arena, map, key, (uint32_t)fxl_text_map_hash(key));
 }
 
 #endif
