@@ -61,16 +61,26 @@ bool fxl_args_unshare(fxl_arena *arena, fxl_args *args) {
     return true;
 }
 
-bool fxl_graph_uses(fxl_arena *arena, const fxl_graph *graph, fxl_lists *uses) {
+static bool list_values(fxl_arena *arena, const fxl_graph *graph, bool of_outputs, fxl_lists *lists) {
     fxl_indices values = {0};
-    FXL_TRY(FXL_RESERVE(arena, &values, 2 * (size_t)graph->nodes.count + 1));
-    FXL_TRY(uses->starts = FXL_NEW(arena, uint32_t, graph->nodes.count + 1));
+    FXL_TRY(
+        FXL_RESERVE(arena, &values, 1 + (of_outputs ? graph->values.count : 2 * (size_t)graph->nodes.count)));
+    FXL_TRY(lists->starts = FXL_NEW(arena, uint32_t, graph->nodes.count + 1));
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        FXL_TRY(fxl_args_values(arena, &graph->nodes.items[i].args, &values));
-        uses->starts[i + 1] = values.count;
+        const fxl_node *node = &graph->nodes.items[i];
+        FXL_TRY(fxl_args_values(arena, of_outputs ? &node->outputs : &node->args, &values));
+        lists->starts[i + 1] = values.count;
     }
-    uses->items = values.items;
+    lists->items = values.items;
     return true;
+}
+
+bool fxl_graph_uses(fxl_arena *arena, const fxl_graph *graph, fxl_lists *uses) {
+    return list_values(arena, graph, false, uses);
+}
+
+bool fxl_graph_outputs(fxl_arena *arena, const fxl_graph *graph, fxl_lists *outputs) {
+    return list_values(arena, graph, true, outputs);
 }
 
 bool fxl_lists_invert(fxl_arena *arena, const fxl_lists *lists, uint32_t count, uint32_t limit,

@@ -230,6 +230,9 @@ typedef struct fxl_lists {
 /* The values that each node uses, in argument order and with repeats. */
 bool fxl_graph_uses(fxl_arena *arena, const fxl_graph *graph, fxl_lists *uses);
 
+/* The values that each node defines. */
+bool fxl_graph_outputs(fxl_arena *arena, const fxl_graph *graph, fxl_lists *outputs);
+
 /* Turns `count` lists of indices below `limit` inside out: from fxl_graph_uses, the users of each value. */
 bool fxl_lists_invert(fxl_arena *arena, const fxl_lists *lists, uint32_t count, uint32_t limit,
                       fxl_lists *inverse);

@@ -119,8 +119,9 @@ static bool encode_program(hashing *h, fxl_task *task, fxl_program *program) {
     fxl_contract contract;
     bool has_constants = false;
     FXL_TRY(fxl_make_comparable(task, h->model, program) && name_by_data(h, task, program));
-    FXL_TRY(fxl_canonical_order(task, program, false) && number_constants(h, task, program, &has_constants));
-    FXL_TRY((!has_constants || fxl_canonical_order(task, program, false)) &&
+    FXL_TRY(fxl_canonical_order(task, h->model, program, false) &&
+            number_constants(h, task, program, &has_constants));
+    FXL_TRY((!has_constants || fxl_canonical_order(task, h->model, program, false)) &&
             fxl_canonical_symbols(task, h->model, program));
     FXL_TRY(encode_graphs(&task->scratch, program, out) &&
             fxl_contract_of(task, h->model, program, &contract));

@@ -33,7 +33,7 @@ static bool drop_provenance(fxl_task *task, fxl_model *model, fxl_graph *graph) 
 static bool to_default_form(fxl_task *task, fxl_model *model, fxl_program *program) {
     for (uint32_t i = 0; i < program->graphs.count; i++)
         FXL_TRY(drop_provenance(task, model, &program->graphs.items[i]));
-    FXL_TRY(fxl_canonical_order(task, program, true));
+    FXL_TRY(fxl_canonical_order(task, model, program, true));
     /* What is carried over from a pickle names the symbols too, and cannot be rewritten. */
     return program->pickled || fxl_canonical_symbols(task, model, program);
 }
@@ -44,7 +44,7 @@ static bool to_torch_form(fxl_task *task, fxl_model *model, fxl_program *program
             fxl_sort_signature(scratch, program, true));
     for (uint32_t index = 0; index < program->graphs.count; index++) {
         fxl_graph *graph = &program->graphs.items[index];
-        FXL_TRY(fxl_torch_order(scratch, graph));
+        FXL_TRY(fxl_torch_order(scratch, model, graph));
         for (uint32_t i = 0; i < graph->nodes.count; i++) graph->nodes.items[i].metadata = (fxl_metadata){0};
     }
     program->metadata = (fxl_metadata){0};

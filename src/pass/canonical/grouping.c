@@ -6,9 +6,9 @@
 /* A module call that has nodes in this graph. */
 typedef struct group {
     uint32_t module;
-    uint32_t waits;    /* For nodes outside it. */
-    uint32_t next;     /* Its members before this one are taken. */
-    fxl_indices ready; /* Its own nodes, and the groups directly in it as `count + index`. */
+    uint32_t waits; /* For nodes outside it. */
+    uint32_t next;  /* Its members before this one are taken. */
+    fxl_heap ready; /* Its own nodes, and the groups directly in it as `count + index`. */
 } group;
 
 typedef struct grouper {
@@ -21,7 +21,6 @@ typedef struct grouper {
     fxl_lists members; /* The places of each group's nodes. */
     fxl_lists later;   /* For each place, that of the next call of a module that starts here. */
     uint32_t *places, *waits;
-    uint64_t *keys;
 } grouper;
 
 /* PyTorch's passes give the nodes that they add a stack of one made-up module. */
@@ -99,7 +98,8 @@ static bool find_later_calls(grouper *g) {
 }
 
 static bool offer(grouper *g, uint32_t holder, uint32_t item) {
-    return fxl_heap_push(g->o->arena, &g->groups.items[holder].ready, item, fxl_order_by_key, g->keys);
+    uint32_t place = item < g->count ? item : first_place(g, item - g->count);
+    return fxl_heap_push(g->o->arena, &g->groups.items[holder].ready, place, item, NULL, NULL);
 }
 
 /* Counts a wait in each group that holds `to` but not `from`, or takes it back. */
@@ -138,16 +138,13 @@ static uint32_t parent_of(const grouper *g, uint32_t index) {
 }
 
 static bool start(grouper *g) {
-    FXL_TRY(g->keys = FXL_NEW(g->o->arena, uint64_t, g->count + g->groups.count));
     FXL_TRY(g->waits = fxl_count_waits(g->o->arena, &g->o->followers, g->count));
     for (uint32_t place = 0; place < g->count; place++) {
-        g->keys[place] = place;
         FXL_TRY(cross_all(g, place, false));
         if (!g->waits[g->given[place]] && place + 1 < g->count)
             FXL_TRY(offer(g, g->paths.items[g->paths.starts[place]], place));
     }
     for (uint32_t i = 0; i < g->groups.count; i++) {
-        g->keys[g->count + i] = first_place(g, i);
         g->groups.items[i].next = g->members.starts[i];
         if (g->groups.items[i].module && !g->groups.items[i].waits)
             FXL_TRY(offer(g, parent_of(g, i), g->count + i));
@@ -177,8 +174,8 @@ bool fxl_group_by_module(const fxl_ordering *o, const fxl_module_tree *tree, con
     FXL_TRY(find_groups(&g, module_of) && find_later_calls(&g) && start(&g));
     uint32_t current = g.paths.items[g.paths.starts[g.count] - 1];
     for (uint32_t taken = 0; taken + 1 < g.count;) {
-        fxl_indices *ready = &g.groups.items[current].ready;
-        uint32_t item = ready->count ? fxl_heap_pop(ready, fxl_order_by_key, g.keys) : FXL_NONE;
+        fxl_heap *ready = &g.groups.items[current].ready;
+        uint32_t item = ready->count ? fxl_heap_pop(ready, NULL, NULL) : FXL_NONE;
         if (item >= g.count) {
             current = item == FXL_NONE ? move_on(&g, current, is_taken) : item - g.count;
             continue;

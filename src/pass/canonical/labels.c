@@ -1,7 +1,6 @@
 /* Arguments are ordered, so a walk back from the outputs and the effects meets nodes in an order that only
  * the structure decides. What it misses (assertions, dead code, writes whose results go unused) is told apart
  * by colour refinement, and walked in the order of its colours. */
-#include "base/heap.h"
 #include "pass/canonical/steps.h"
 #include "pass/encoding.h"
 
@@ -123,6 +122,11 @@ static void refine_once(labeller *l, const fxl_lists *state_followers) {
     }
 }
 
+static int order_by_colour(const void *a, const void *b, const void *context) {
+    const uint64_t *colours = context;
+    return FXL_ORDER(colours[*(const uint32_t *)a], colours[*(const uint32_t *)b]);
+}
+
 /* Leaves the nodes that have no label in `sorted`, by their stable colours. */
 static bool refine(labeller *l, const fxl_lists *state_followers, fxl_indices *sorted) {
     uint32_t kept = 0;
@@ -134,7 +138,7 @@ static bool refine(labeller *l, const fxl_lists *state_followers, fxl_indices *s
         refine_once(l, state_followers);
         memcpy(sorted->items, l->rest.items, kept * sizeof(uint32_t));
         fxl_arena scratch = {0};
-        bool is_sorted = FXL_SORT(&scratch, sorted, fxl_order_by_key, l->colours);
+        bool is_sorted = FXL_SORT(&scratch, sorted, order_by_colour, l->colours);
         fxl_arena_free(&scratch);
         FXL_TRY(is_sorted);
         for (uint32_t i = 0; i < kept; i++)

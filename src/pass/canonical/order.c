@@ -1,5 +1,5 @@
 /* Putting nodes in order: the scheduler that both forms use, and the default form's use of it. */
-#include "base/heap.h"
+#include "base/prefetch.h"
 #include "pass/canonical/steps.h"
 #include "pass/encoding.h"
 
@@ -9,48 +9,68 @@ uint32_t *fxl_count_waits(fxl_arena *arena, const fxl_lists *followers, uint32_t
     return waits;
 }
 
-static bool make_ready(fxl_arena *arena, const fxl_scheduler *s, fxl_indices *ready, uint32_t node) {
-    return (!s->on_ready || s->on_ready(s->context, node)) &&
-           fxl_heap_push(arena, ready, node, s->compare, s->context);
+static bool make_ready(fxl_arena *arena, const fxl_scheduler *s, fxl_heap *ready, uint32_t node) {
+    uint32_t key;
+    return s->make_key(s->context, node, &key) &&
+           fxl_heap_push(arena, ready, key, node, s->compare, s->context);
 }
 
 bool fxl_schedule(fxl_arena *arena, const fxl_graph *graph, const fxl_lists *followers,
                   const fxl_scheduler *s, uint32_t *order) {
-    uint32_t output = graph->nodes.count - 1, *waits;
-    fxl_indices ready = {0};
+    uint32_t output = graph->nodes.count - 1, inputs = 0, *waits;
+    fxl_heap ready = {0};
     FXL_TRY(waits = fxl_count_waits(arena, followers, output + 1));
+    while (graph->nodes.items[inputs].op == FXL_OP_PLACEHOLDER) inputs++;
+    for (uint32_t i = inputs; i < output; i++) FXL_TRY(waits[i] || make_ready(arena, s, &ready, i));
     for (uint32_t i = 0; i < output; i++) {
-        if (!waits[i] && graph->nodes.items[i].op != FXL_OP_PLACEHOLDER)
-            FXL_TRY(make_ready(arena, s, &ready, i));
-    }
-    for (uint32_t i = 0; i < output; i++) {
-        bool is_input = graph->nodes.items[i].op == FXL_OP_PLACEHOLDER;
-        uint32_t node = order[i] = is_input ? i : fxl_heap_pop(&ready, s->compare, s->context);
+        uint32_t node = order[i] = i < inputs ? i : fxl_heap_pop(&ready, s->compare, s->context);
         FXL_TRY(!s->on_taken || s->on_taken(s->context, node));
         for (uint32_t at = followers->starts[node]; at < followers->starts[node + 1]; at++) {
             uint32_t follower = followers->items[at];
-            if (--waits[follower] || follower == output ||
-                graph->nodes.items[follower].op == FXL_OP_PLACEHOLDER)
-                continue;
-            FXL_TRY(make_ready(arena, s, &ready, follower));
+            FXL_TRY(--waits[follower] || follower == output || follower < inputs ||
+                    make_ready(arena, s, &ready, follower));
         }
     }
     order[output] = output;
     return true;
 }
 
+bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) {
+    enum { NODES_IN_CACHE = 1 << 15 };
+    fxl_node *nodes = graph->nodes.items;
+    uint32_t count = graph->nodes.count, jumps = 0;
+    for (uint32_t i = 1; i < count; i++) jumps += order[i] != order[i - 1] + 1;
+    if (count <= NODES_IN_CACHE || jumps < count / 2) return true;
+    for (uint32_t start = 0, end; start < count; start = end) {
+        end = fxl_prefetch_batch_end(start, count);
+        for (uint32_t i = start; i < end; i++) {
+            const fxl_node *node = &nodes[order[i]];
+            if (node->args.count) fxl_prefetch(node->args.items);
+            if (node->outputs.count) fxl_prefetch(node->outputs.items);
+        }
+        for (uint32_t i = start; i < end; i++)
+            FXL_TRY(fxl_args_unshare(arena, &nodes[order[i]].args) &&
+                    fxl_args_unshare(arena, &nodes[order[i]].outputs));
+    }
+    return true;
+}
+
 bool fxl_reorder_nodes(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) {
+    /* Only the nodes from `first` up to `end` move. */
+    uint32_t first = 0, end = graph->nodes.count, *places;
+    while (first < end && order[first] == first) first++;
+    while (first < end && order[end - 1] == end - 1) end--;
+    if (first == end) return true;
     const fxl_node *old;
-    uint32_t *places;
-    FXL_TRY(old = fxl_arena_copy(arena, graph->nodes.items, graph->nodes.count, sizeof *old));
-    FXL_TRY(places = FXL_NEW(arena, uint32_t, graph->nodes.count));
-    for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        graph->nodes.items[i] = old[order[i]];
-        places[order[i]] = i;
+    FXL_TRY(old = fxl_arena_copy(arena, graph->nodes.items + first, end - first, sizeof *old));
+    FXL_TRY(places = FXL_NEW(arena, uint32_t, end - first));
+    for (uint32_t i = first; i < end; i++) {
+        graph->nodes.items[i] = old[order[i] - first];
+        places[order[i] - first] = i;
     }
     for (uint32_t i = 0; i < graph->values.count; i++) {
         uint32_t *producer = &graph->values.items[i].producer;
-        if (*producer != FXL_NONE) *producer = places[*producer];
+        if (*producer >= first && *producer < end) *producer = places[*producer - first];
     }
     return true;
 }
@@ -70,13 +90,18 @@ static bool find_followers(fxl_ordering *o) {
     return fxl_lists_invert(o->arena, &all, p->count, p->count, &o->followers);
 }
 
+static bool look_up_key(void *keys, uint32_t node, uint32_t *key) {
+    *key = ((const uint32_t *)keys)[node];
+    return true;
+}
+
 static bool order_freely(fxl_ordering *o, const fxl_effects *effects, uint32_t *order) {
-    uint64_t *keys;
+    uint32_t *keys;
     FXL_TRY(fxl_find_precedence(o->arena, o->graph, effects, &o->precedence) && find_followers(o));
-    FXL_TRY((keys = FXL_NEW(o->arena, uint64_t, o->precedence.count)) && fxl_label_nodes(o, order));
+    FXL_TRY((keys = FXL_NEW(o->arena, uint32_t, o->precedence.count)) && fxl_label_nodes(o, keys));
     for (uint32_t i = 0; i < o->precedence.count; i++)
-        keys[i] = (uint64_t)o->precedence.urgency[i] << 32 | order[i];
-    return fxl_schedule(o->arena, o->graph, &o->followers, &(fxl_scheduler){fxl_order_by_key, keys}, order);
+        keys[i] += o->precedence.urgency[i] * o->precedence.count;
+    return fxl_schedule(o->arena, o->graph, &o->followers, &(fxl_scheduler){look_up_key, keys}, order);
 }
 
 /* Of a graph that is in order. It only breaks ties between the nodes that call it. */
@@ -99,7 +124,8 @@ static bool hash_graph(const fxl_ordering *o, uint64_t *hash) {
 
 /* Sets `*again` if the new order may have put an assertion ahead of nodes that would now count as relying on
  * it. */
-static bool order_once(fxl_arena *arena, fxl_program *program, bool by_module, bool *again) {
+static bool order_once(fxl_arena *arena, fxl_model *model, fxl_program *program, bool by_module,
+                       bool *again) {
     fxl_module_tree tree;
     fxl_effects *effects;
     uint64_t *hashes;
@@ -115,19 +141,19 @@ static bool order_once(fxl_arena *arena, fxl_program *program, bool by_module, b
         FXL_TRY(!by_module || fxl_group_by_module(&o, &tree, tree.of_node[index], order));
         for (uint32_t i = 0; (effects[index].of_graph & FXL_CHECKS) && i < graph->nodes.count; i++)
             *again |= order[i] != i;
-        FXL_TRY(fxl_reorder_nodes(arena, graph, order));
+        FXL_TRY(fxl_gather_args(&model->arena, graph, order) && fxl_reorder_nodes(arena, graph, order));
         FXL_TRY(index == 0 || hash_graph(&o, &hashes[index]));
     }
     return true;
 }
 
-bool fxl_canonical_order(fxl_task *task, fxl_program *program, bool by_module) {
+bool fxl_canonical_order(fxl_task *task, fxl_model *model, fxl_program *program, bool by_module) {
     enum { MAX_ROUNDS = 8 };
     bool succeeded = fxl_sort_signature(&task->scratch, program, false), again = true;
     for (int round = 0; succeeded && again && round < MAX_ROUNDS; round++) {
         fxl_arena arena = {0};
         again = false;
-        succeeded = order_once(&arena, program, by_module, &again);
+        succeeded = order_once(&arena, model, program, by_module, &again);
         fxl_arena_free(&arena);
     }
     return succeeded;

@@ -2,6 +2,7 @@
 #ifndef FXL_PASS_CANONICAL_STEPS_H
 #define FXL_PASS_CANONICAL_STEPS_H
 
+#include "base/heap.h"
 #include "base/sort.h"
 #include "ir/modules.h"
 #include "pass/canonical.h"
@@ -25,12 +26,11 @@ bool fxl_label_nodes(const fxl_ordering *ordering, uint32_t *labels);
 bool fxl_group_by_module(const fxl_ordering *ordering, const fxl_module_tree *tree, const uint32_t *module_of,
                          uint32_t *order);
 
-/* Takes the first ready node by `compare`, again and again. `on_ready` may be NULL; otherwise it is told of
- * each node before it is first compared. `on_taken` likewise. */
+/* Takes the ready node with the least key, again and again. `compare` and `on_taken` may be NULL. */
 typedef struct fxl_scheduler {
-    fxl_comparison compare;
+    bool (*make_key)(void *context, uint32_t node, uint32_t *key); /* When the node becomes ready. */
     void *context;
-    bool (*on_ready)(void *context, uint32_t node);
+    fxl_key_order compare;
     bool (*on_taken)(void *context, uint32_t node);
 } fxl_scheduler;
 
@@ -43,12 +43,16 @@ uint32_t *fxl_count_waits(fxl_arena *arena, const fxl_lists *followers, uint32_t
 /* Moves the nodes so that `order[i]` becomes node i, and updates the producers of the values. */
 bool fxl_reorder_nodes(fxl_arena *arena, fxl_graph *graph, const uint32_t *order);
 
+/* For an order that scatters the nodes, and before they move: copies their arguments in that order, so that
+ * later passes read memory from front to back. */
+bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order);
+
 /* Moves the placeholders to the front of each graph, and sorts the root's with the signature. PyTorch's form
  * also moves constant inputs, and the outputs. */
 bool fxl_sort_signature(fxl_arena *arena, fxl_program *program, bool match_torch);
 
 /* PyTorch's order of the nodes. */
-bool fxl_torch_order(fxl_arena *arena, fxl_graph *graph);
+bool fxl_torch_order(fxl_arena *arena, fxl_model *model, fxl_graph *graph);
 
 /* Names values `_0`, `_1`... and subgraphs `_g0`..., and renames what refers to them. */
 bool fxl_rename(fxl_task *task, fxl_model *model, fxl_program *program, bool match_torch);

@@ -15,8 +15,10 @@ typedef struct sorter {
     const fxl_graph *graph;
     uint32_t *ranks; /* From FIRST_RANK. */
     uint32_t next_rank;
-    uint32_t *key_starts;
+    fxl_lists outputs;
     FXL_VEC(key_part) keys;
+    uint32_t
+        recent[256]; /* Where keys start, plus one. Equal keys mostly share a start, and need no comparing. */
 } sorter;
 
 /* Whatever ends sooner sorts first. */
@@ -42,51 +44,59 @@ static bool add_ranks(sorter *s, const fxl_arg *arg) {
     return true;
 }
 
-static bool make_key(void *context, uint32_t node) {
-    sorter *s = context;
-    const fxl_args *args = &s->graph->nodes.items[node].args;
-    s->key_starts[node] = s->keys.count;
-    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){s->graph->nodes.items[node].target, NAME}));
-    for (uint32_t i = 0; i < args->count; i++)
-        FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){args->items[i].name, NAME}) &&
-                add_ranks(s, &args->items[i]));
-    return FXL_PUSH(s->arena, &s->keys, (key_part){NULL, END_OF_NODE});
-}
-
-static bool rank_value(void *context, fxl_arg *arg) {
-    sorter *s = context;
-    s->ranks[arg->value] = s->next_rank++;
-    return true;
-}
-
-static bool rank_outputs(void *context, uint32_t node) {
-    return fxl_args_each(&((sorter *)context)->graph->nodes.items[node].outputs, FXL_ARG_VALUE, rank_value,
-                         context);
-}
-
-static int order_nodes(const void *left, const void *right, const void *context) {
+static int order_keys(uint32_t left, uint32_t right, const void *context) {
     const sorter *s = context;
-    uint32_t i = *(const uint32_t *)left, j = *(const uint32_t *)right;
-    for (const key_part *a = s->keys.items + s->key_starts[i], *b = s->keys.items + s->key_starts[j];;
-         a++, b++) {
-        if (a->rank != b->rank) return FXL_ORDER(a->rank, b->rank);
-        if (a->rank == END_OF_NODE) return FXL_ORDER(i, j);
+    for (const key_part *a = s->keys.items + left, *b = s->keys.items + right;; a++, b++) {
+        if (a->rank != b->rank || a->rank == END_OF_NODE) return FXL_ORDER(a->rank, b->rank);
         int order = fxl_name_compare(a->name, b->name);
         if (order) return order;
     }
 }
 
-bool fxl_torch_order(fxl_arena *arena, fxl_graph *graph) {
+/* Drops the newest key if a recent one is equal, and gives the start of the one that stays. */
+static uint32_t share_key(sorter *s, uint32_t start) {
+    uint64_t hash = 0;
+    for (uint32_t at = start; at < s->keys.count; at++)
+        hash = hash * 31 + fxl_name_hash(s->keys.items[at].name) + s->keys.items[at].rank;
+    uint32_t *recent = &s->recent[hash % FXL_COUNT_OF(s->recent)];
+    if (*recent && !order_keys(*recent - 1, start, s))
+        s->keys.count = start;
+    else
+        *recent = start + 1;
+    return *recent - 1;
+}
+
+static bool make_key(void *context, uint32_t node, uint32_t *key) {
+    sorter *s = context;
+    const fxl_args *args = &s->graph->nodes.items[node].args;
+    uint32_t start = s->keys.count;
+    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){s->graph->nodes.items[node].target, NAME}));
+    for (uint32_t i = 0; i < args->count; i++)
+        FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){args->items[i].name, NAME}) &&
+                add_ranks(s, &args->items[i]));
+    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){NULL, END_OF_NODE}));
+    *key = share_key(s, start);
+    return true;
+}
+
+static bool rank_outputs(void *context, uint32_t node) {
+    sorter *s = context;
+    for (uint32_t at = s->outputs.starts[node]; at < s->outputs.starts[node + 1]; at++)
+        s->ranks[s->outputs.items[at]] = s->next_rank++;
+    return true;
+}
+
+bool fxl_torch_order(fxl_arena *arena, fxl_model *model, fxl_graph *graph) {
     uint32_t count = graph->nodes.count, *order;
-    sorter s = {arena, graph, FXL_NEW(arena, uint32_t, graph->values.count), FIRST_RANK,
-                FXL_NEW(arena, uint32_t, count)};
+    sorter s = {arena, graph, FXL_NEW(arena, uint32_t, graph->values.count), FIRST_RANK};
     fxl_lists producers, followers;
-    FXL_TRY(s.ranks && s.key_starts && FXL_RESERVE(arena, &s.keys, 6 * (size_t)count));
+    FXL_TRY(s.ranks && fxl_graph_outputs(arena, graph, &s.outputs) &&
+            FXL_RESERVE(arena, &s.keys, 6 * (size_t)count));
     FXL_TRY((order = FXL_NEW(arena, uint32_t, count)) && fxl_graph_uses(arena, graph, &producers));
     for (uint32_t at = 0; at < producers.starts[count]; at++)
         producers.items[at] = graph->values.items[producers.items[at]].producer;
     FXL_TRY(fxl_lists_invert(arena, &producers, count, count, &followers));
-    FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){order_nodes, &s, make_key, rank_outputs},
+    FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){make_key, &s, order_keys, rank_outputs},
                          order));
-    return fxl_reorder_nodes(arena, graph, order);
+    return fxl_gather_args(&model->arena, graph, order) && fxl_reorder_nodes(arena, graph, order);
 }

@@ -43,24 +43,19 @@ static bool find_origins(fxl_arena *arena, const fxl_graph *given, const fxl_gra
 static bool wire(fxl_arena *arena, fxl_wiring *w) {
     const fxl_graph *graph = w->graph;
     uint32_t count = graph->nodes.count;
-    fxl_indices outputs = {0};
     *w->result =
         (fxl_diff_graph){FXL_NONE, new_nones(arena, count), new_nones(arena, count), new_nones(arena, count)};
     FXL_TRY(w->result->partners && w->result->changes && w->result->origins &&
             fxl_graph_uses(arena, graph, &w->uses));
     FXL_TRY((w->positions = FXL_NEW(arena, uint32_t, graph->values.count)) &&
-            (w->outputs.starts = FXL_NEW(arena, uint32_t, count + 1)));
-    FXL_TRY(FXL_RESERVE(arena, &outputs, graph->values.count + 1));
+            fxl_graph_outputs(arena, graph, &w->outputs));
     if (graph == w->program->graphs.items) FXL_TRY(w->specs = FXL_NEW(arena, const fxl_spec *, count));
     for (uint32_t i = 0, input = 0; i < count; i++) {
-        FXL_TRY(fxl_args_values(arena, &graph->nodes.items[i].outputs, &outputs));
-        w->outputs.starts[i + 1] = outputs.count;
-        for (uint32_t at = w->outputs.starts[i]; at < outputs.count; at++)
-            w->positions[outputs.items[at]] = at - w->outputs.starts[i];
+        for (uint32_t at = w->outputs.starts[i]; at < w->outputs.starts[i + 1]; at++)
+            w->positions[w->outputs.items[at]] = at - w->outputs.starts[i];
         if (w->specs && graph->nodes.items[i].op == FXL_OP_PLACEHOLDER)
             w->specs[i] = &w->program->input_specs.items[input++];
     }
-    w->outputs.items = outputs.items;
     return true;
 }
 

@@ -2,6 +2,7 @@
  * demanding first, gives every open node a key made from the node and its surroundings, and matches the nodes
  * whose key is unique on both sides. Matched nodes stand for themselves in later keys, so certainty spreads.
  */
+#include "base/prefetch.h"
 #include "pass/diff/steps.h"
 #include "pass/effects.h"
 #include "pass/encoding.h"
@@ -64,10 +65,21 @@ typedef struct group {
     uint32_t counts[2], firsts[2];
 } group;
 
+/* Of the hash table that finds a key's group. */
+typedef struct slot {
+    uint32_t tag;   /* The key's lower half. */
+    uint32_t group; /* Plus one. */
+} slot;
+
+enum { SLOTS_PER_KEY = 2 };
+
 typedef struct matcher {
     fxl_arena *arena;
     side sides[2];
     group *groups;
+    slot *slots;
+    uint32_t group_count, slot_count;
+    uint32_t *keyed;
     uint32_t *next[2]; /* The next node of the same group. */
     int64_t visits;
 } matcher;
@@ -155,38 +167,59 @@ static bool has_open_neighbour(const side *s, uint32_t node) {
     return false;
 }
 
-/* Returns the number of groups, some of them empty. */
-static uint32_t group_by_key(matcher *m, rule r) {
-    uint32_t size = 4;
-    while (size < 2 * m->sides[0].open.count) size *= 2;
-    memset(m->groups, 0, size * sizeof *m->groups);
-    for (int s = 0; s < 2; s++) {
-        side *it = &m->sides[s];
-        const uint64_t *looks = it->looks[r.likeness];
-        look(it, looks, true, r.upstream);
-        look(it, looks, false, r.downstream);
-        m->visits -= it->open.count;
-        for (uint32_t i = it->open.count; i-- > 0;) {
-            uint32_t node = it->open.items[i];
-            uint64_t key = combine(combine(looks[node], it->up[node]), it->down[node]);
-            if (!(key & ANCHORED) && r.upstream != ALL && r.downstream != ALL && r.licence != ADRIFT)
-                continue;
-            group *g = &m->groups[key >> 1 & (size - 1)];
-            while (g->counts[0] && g->key != key) g = g + 1 == m->groups + size ? m->groups : g + 1;
-            if (s == FXL_AFTER && !g->counts[0]) continue;
-            m->next[s][node] = g->counts[s]++ ? g->firsts[s] : FXL_NONE;
-            g->firsts[s] = node;
-            g->key = key;
+static slot *home_of(const matcher *m, uint64_t key) { return &m->slots[(key >> 32) * m->slot_count >> 32]; }
+
+static void join_group(matcher *m, int s, uint32_t node, uint64_t key) {
+    slot *at = home_of(m, key);
+    while (at->group && (at->tag != (uint32_t)key || m->groups[at->group - 1].key != key))
+        at = at + 1 == m->slots + m->slot_count ? m->slots : at + 1;
+    if (!at->group) {
+        if (s == FXL_AFTER) return;
+        m->groups[m->group_count++] = (group){key};
+        *at = (slot){(uint32_t)key, m->group_count};
+    }
+    group *g = &m->groups[at->group - 1];
+    m->next[s][node] = g->counts[s]++ ? g->firsts[s] : FXL_NONE;
+    g->firsts[s] = node;
+}
+
+/* Lists the open nodes that the rule may match, the last first, and leaves their keys in `up`. */
+static uint32_t make_keys(matcher *m, side *s, rule r) {
+    bool needs_anchor = r.upstream != ALL && r.downstream != ALL && r.licence != ADRIFT;
+    const uint64_t *looks = s->looks[r.likeness];
+    uint32_t count = 0;
+    look(s, looks, true, r.upstream);
+    look(s, looks, false, r.downstream);
+    m->visits -= s->open.count;
+    for (uint32_t i = s->open.count; i-- > 0;) {
+        uint32_t node = s->open.items[i];
+        if (needs_anchor && !((s->up[node] | s->down[node]) & ANCHORED)) continue;
+        s->up[node] = combine(combine(looks[node], s->up[node]), s->down[node]);
+        m->keyed[count++] = node;
+    }
+    return count;
+}
+
+static void group_by_key(matcher *m, rule r) {
+    m->group_count = 0;
+    for (int s = 0; s < 2 && (s == FXL_BEFORE || m->group_count); s++) {
+        const uint64_t *keys = m->sides[s].up;
+        uint32_t count = make_keys(m, &m->sides[s], r);
+        if (s == FXL_BEFORE) memset(m->slots, 0, (m->slot_count = SLOTS_PER_KEY * count) * sizeof(slot));
+        for (uint32_t start = 0, end; start < count; start = end) {
+            end = fxl_prefetch_batch_end(start, count);
+            for (uint32_t i = start; i < end; i++) fxl_prefetch(home_of(m, keys[m->keyed[i]]));
+            for (uint32_t i = start; i < end; i++) join_group(m, s, m->keyed[i], keys[m->keyed[i]]);
         }
     }
-    return size;
 }
 
 /* Any of several twins will do, but the choice decides for their neighbours: one such choice at a time. */
 static bool apply(matcher *m, rule r) {
     bool has_matched = false, has_chosen = false;
     if (!m->sides[0].open.count || !m->sides[1].open.count) return false;
-    for (uint32_t size = group_by_key(m, r), i = 0; i < size; i++) {
+    group_by_key(m, r);
+    for (uint32_t i = m->group_count; i-- > 0;) {
         const group *g = &m->groups[i];
         if (!g->counts[1] || (r.licence != TWINS && g->counts[0] + g->counts[1] > 2)) continue;
         for (uint32_t a = g->firsts[0], b = g->firsts[1]; a != FXL_NONE && b != FXL_NONE;) {
@@ -324,8 +357,10 @@ bool fxl_match_nodes(fxl_arena *arena, const fxl_wiring w[2], const uint64_t *co
                 FXL_TRY(fxl_map_put(arena, &modules, module, s));
         }
     }
-    FXL_TRY((m.groups = FXL_NEW(arena, group, 4 * ((size_t)w[0].graph->nodes.count + 1))) &&
-            match_inputs(&m, w));
+    size_t before = w[0].graph->nodes.count, after = w[1].graph->nodes.count;
+    FXL_TRY((m.groups = FXL_NEW(arena, group, before)) &&
+            (m.slots = FXL_NEW(arena, slot, SLOTS_PER_KEY * before)));
+    FXL_TRY((m.keyed = FXL_NEW(arena, uint32_t, before > after ? before : after)) && match_inputs(&m, w));
     for (int s = 0; s < 2; s++) FXL_TRY(describe_nodes(&m, &m.sides[s], &modules, contents[s]));
     apply_rules(&m);
     return true;
