@@ -66,15 +66,18 @@ export async function graphPayload(model, { program, stackTraces, dropMeta = [],
   const isEntangle = format === 'gpickle';
   const paths = stackTraces ? [] : isEntangle ? ['stack_trace', 'stack'] : ['stack_trace'];
   const dropped = [dropMeta, paths].flat().map(String);
-  const graph = await model.export(format, {
+  const graph = model.stream(format, {
     // In a comparison, it may name a program of the other file only.
     program: model.info().graphs.length > 1 ? program : undefined,
     dropMeta: dropped,
     signal,
     onNotice: isEntangle ? undefined : onNotice,
   });
-  const compressed = new Blob([graph]).stream().pipeThrough(new CompressionStream('gzip'));
-  return { bytes: new Uint8Array(await new Response(compressed).arrayBuffer()), extension: `${format}.gz` };
+  const gzip = new CompressionStream('gzip');
+  const compressed = new Response(gzip.readable).arrayBuffer();
+  // A failure that went through the response would lose its cause.
+  await graph.pipeTo(/** @type {WritableStream<Uint8Array>} */ (gzip.writable), { preventAbort: true });
+  return { bytes: new Uint8Array(await compressed), extension: `${format}.gz` };
 }
 
 /** @param {Uint8Array} bytes @param {string} mediaType */
