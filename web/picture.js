@@ -74,7 +74,7 @@ export class Picture extends EventTarget {
     this.#handle = await create('view', [model.handle, options], this.#life);
     const [palette, bytes] = await Promise.all([this.ask('palette'), this.#fetchScene('scene')]);
     this.palette = palette;
-    this.#show(bytes);
+    this.#show(new Scene(bytes));
   }
 
   /**
@@ -95,11 +95,11 @@ export class Picture extends EventTarget {
   }
 
   /**
-   * @param {Uint8Array<ArrayBuffer>} bytes
+   * @param {Scene} scene
    * @param {number[]} [anchors]
    */
-  #show(bytes, anchors) {
-    this.#stage.show(new Scene(bytes), anchors);
+  #show(scene, anchors) {
+    this.#stage.show(scene, anchors);
     this.dispatchEvent(new Event('scene'));
   }
 
@@ -132,7 +132,9 @@ export class Picture extends EventTarget {
       this.#fetchScene(command, options),
       selected === undefined ? null : this.ask('describe', { item: selected }),
     ]);
-    this.#show(bytes, anchors);
+    // Answers come in order, so flags are for the scene on the stage. Without one, the first will have them.
+    if (options.flagsOnly && !this.scene) return;
+    this.#show(new Scene(bytes, options.flagsOnly ? this.scene : undefined), anchors);
     this.#setSelection(item !== undefined || this.selection === before ? selection : this.selection);
   }
 
@@ -152,19 +154,19 @@ export class Picture extends EventTarget {
 
   /** @param {string} query */
   highlight(query) {
-    return this.#change('highlight', { query });
+    return this.#change('highlight', { query, flagsOnly: true });
   }
 
   /** @param {string} [toward] nothing clears the trace */
   trace(toward) {
     this.tracedToward = toward;
-    return this.#change('trace', toward ? { item: this.selection?.item, toward } : {});
+    return this.#change('trace', { ...(toward && { item: this.selection?.item, toward }), flagsOnly: true });
   }
 
   /** @param {Options} [options] nothing draws everything again */
   async isolate(options) {
     this.tracedToward = undefined;
-    await this.#fetchScene('trace');
+    await this.#fetchScene('trace', { flagsOnly: true });
     await this.#change('isolate', options ?? {}, options ? [] : undefined);
   }
 

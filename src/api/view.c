@@ -184,8 +184,8 @@ static const struct command {
     {"toggle", "item deep", toggle, true},
     {"set", "depth direction details", set, true},
     {"reveal", "item", reveal, true},
-    {"highlight", "query", highlight, true},
-    {"trace", "item toward", trace, true},
+    {"highlight", "query flagsOnly", highlight, true},
+    {"trace", "item toward flagsOnly", trace, true},
     {"isolate", "item toward", isolate, true},
 #ifndef FXL_READ_ONLY
     {"colour", "by data dim", colour, true},

@@ -112,6 +112,13 @@ bool fxl_vec_reserve(fxl_arena *arena, void *vec, size_t item_size, size_t more)
     return move_items(arena, vec, item_size, needed > doubled ? needed : doubled);
 }
 
+bool fxl_vec_renew(fxl_arena *arena, void *vec, size_t item_size, size_t capacity) {
+    any_vec header = {capacity < FXL_NONE ? allocate_array(arena, capacity, item_size) : NULL};
+    if (header.items) header.capacity = (uint32_t)capacity;
+    memcpy(vec, &header, sizeof header);
+    return header.items;
+}
+
 bool fxl_vec_unshare(fxl_arena *arena, void *vec, size_t item_size) {
     any_vec header;
     memcpy(&header, vec, sizeof header);

@@ -68,10 +68,15 @@ typedef FXL_VEC(uint32_t) fxl_indices;
 /* `vec` points to any FXL_VEC. Makes room for `more` items past its count; the room is zeroed. */
 bool fxl_vec_reserve(fxl_arena *arena, void *vec, size_t item_size, size_t more);
 
+/* Makes `vec` empty, with new room for `capacity` items. The room is not zeroed, so it is for pushing only.
+ */
+bool fxl_vec_renew(fxl_arena *arena, void *vec, size_t item_size, size_t capacity);
+
 /* Gives `vec` a copy of its own items, for a vector that was copied by assignment. */
 bool fxl_vec_unshare(fxl_arena *arena, void *vec, size_t item_size);
 
 #define FXL_RESERVE(arena, vec, more) fxl_vec_reserve(arena, vec, sizeof(*(vec)->items), more)
+#define FXL_RENEW(arena, vec, capacity) fxl_vec_renew(arena, vec, sizeof(*(vec)->items), capacity)
 #define FXL_UNSHARE(arena, vec) fxl_vec_unshare(arena, vec, sizeof(*(vec)->items))
 
 /* False when memory runs out. `vec` is evaluated more than once. */

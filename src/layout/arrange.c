@@ -10,9 +10,15 @@
 /* Old layouts are forgotten when they outweigh those in use by this much. */
 #define SPARE_BYTES (8u << 20)
 
-/* The ports of the frames at the ends of a link; FXL_NONE for other vertices. */
+/* Where a net is in a frame: a box or a child frame's port, or with no box the frame's own port. */
+typedef struct terminal {
+    uint32_t box, port;
+} terminal;
+
+/* Of a link with a child frame's port at one end or both. */
 typedef struct link_ends {
-    uint32_t from_box, from_port, to_box, to_port;
+    uint32_t link;
+    terminal from, to;
 } link_ends;
 
 /* What a frame has for the producer whose edges are being threaded. */
@@ -62,10 +68,10 @@ static void set_size(const arrangement *state, uint32_t index, double width, dou
     fxl_box *box = box_at(state, index);
     bool rightward = state->picture->rightward;
     double stack = fxl_box_is_stacked(state->picture, box) ? 2 * FXL_STACK_OFFSET : 0;
-    box->width = width;
-    box->height = height;
-    vertex_of(state, index)->breadth = (rightward ? height : width) + 2 * stack;
-    vertex_of(state, index)->extent = (rightward ? width : height) + stack;
+    box->width = (float)width;
+    box->height = (float)height;
+    vertex_of(state, index)->breadth = (float)((rightward ? height : width) + 2 * stack);
+    vertex_of(state, index)->extent = (float)((rightward ? width : height) + stack);
 }
 
 static bool is_minor(const fxl_edge *edge) {
@@ -95,6 +101,29 @@ static bool mark_main_path(arrangement *state) {
     return true;
 }
 
+/* Most frames have a port or two at each end. Growing instead would leave as much garbage as there is use. */
+static bool reserve_room(arrangement *state, uint32_t frames) {
+    enum { PORTS = 4 };
+    fxl_picture *picture = state->picture;
+    struct {
+        uint32_t boxes, links;
+    } *counts = fxl_arena_zeroed(&state->arena, frames, sizeof *counts);
+    FXL_TRY(counts);
+    for (uint32_t i = 0; i < picture->boxes.count; i++)
+        counts[frame_index(state, box_at(state, i)->parent)].boxes++;
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        const fxl_edge *edge = &picture->edges.items[i];
+        bool shares_stub = i && edge[-1].start == edge->start && edge[-1].to == edge->to;
+        counts[frame_index(state, box_at(state, edge->to)->parent)].links += !shares_stub;
+    }
+    for (uint32_t i = 0; i < frames; i++) {
+        frame *own = &state->frames[i];
+        FXL_TRY(FXL_RENEW(&state->arena, &own->dag.vertices, counts[i].boxes + PORTS) &&
+                FXL_RENEW(&state->arena, &own->dag.links, counts[i].links + PORTS));
+    }
+    return FXL_RENEW(&state->arena, &state->hops, (size_t)picture->edges.count * 3 / 2);
+}
+
 static bool add_vertices(arrangement *state) {
     fxl_picture *picture = state->picture;
     uint32_t frames = 1;
@@ -103,6 +132,7 @@ static bool add_vertices(arrangement *state) {
     for (uint32_t i = 0; i < picture->boxes.count; i++)
         if (box_at(state, i)->kind == FXL_BOX_OPEN) state->frame_of[i] = frames++;
     FXL_TRY(state->frames = FXL_NEW(&state->arena, frame, frames));
+    FXL_TRY(reserve_room(state, frames));
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
         fxl_box *box = box_at(state, i);
         fxl_dag *dag = &frame_of(state, box->parent)->dag;
@@ -110,15 +140,12 @@ static bool add_vertices(arrangement *state) {
         if (box->kind != FXL_BOX_STUB) vertex.weight = fxl_item_at(&picture->outline, box->item)->heft;
         state->vertex_of[i] = dag->vertices.count;
         FXL_TRY(FXL_PUSH(&state->arena, &dag->vertices, vertex) && fxl_picture_write_card(picture, box));
-        set_size(state, i, box->card.width, box->card.height);
+        set_size(state, i, fxl_box_card(picture, box)->width, fxl_box_card(picture, box)->height);
     }
     return true;
 }
 
-/* Where a net is in a frame: a box or a child frame's port, or with no box the frame's own port. */
-typedef struct terminal {
-    uint32_t box, port;
-} terminal;
+static bool is_inner_port(terminal at) { return at.box != FXL_NONE && at.port != FXL_NONE; }
 
 static bool add_link(arrangement *state, frame *in, terminal from, terminal to, const fxl_edge *edge,
                      uint32_t *index) {
@@ -128,7 +155,8 @@ static bool add_link(arrangement *state, frame *in, terminal from, terminal to, 
                      .priority = is_minor(edge) ? FXL_LINK_MINOR : FXL_LINK_PLAIN};
     *index = in->dag.links.count;
     return FXL_PUSH(&state->arena, &in->dag.links, link) &&
-           FXL_PUSH(&state->arena, &in->ends, (link_ends){from.box, from.port, to.box, to.port});
+           (!(is_inner_port(from) || is_inner_port(to)) ||
+            FXL_PUSH(&state->arena, &in->ends, (link_ends){*index, from, to}));
 }
 
 static frame *enter_frame(const arrangement *state, uint32_t box, const fxl_edge *edge) {
@@ -199,7 +227,9 @@ static bool thread_edges(arrangement *state) {
     FXL_TRY(fxl_lists_by_key(&state->arena, &picture->edges.items->start, sizeof(fxl_edge),
                              picture->edges.count, picture->boxes.count, &by_start));
     const fxl_edge *previous = NULL;
-    for (uint32_t i = 0, count = picture->edges.count; i < 2 * count; i++) {
+    uint32_t count = picture->edges.count;
+    /* First the first branches, of which a program without subgraphs has none. */
+    for (uint32_t i = picture->outline.program->graphs.count > 1 ? 0 : count; i < 2 * count; i++) {
         fxl_edge *edge = &picture->edges.items[by_start.items[i < count ? i : i - count]];
         if (is_first_branch(picture, edge) != (i < count)) continue;
         bool shares_stub = previous && previous->start == edge->start && previous->to == edge->to;
@@ -214,18 +244,19 @@ static bool thread_edges(arrangement *state) {
     return true;
 }
 
-static double port_offset(const arrangement *state, uint32_t box, uint32_t port) {
-    if (box == FXL_NONE || port == FXL_NONE) return 0;
-    const frame *inner = frame_of(state, box);
-    return inner->inset.across + inner->placement->vertices[port].across - vertex_of(state, box)->breadth / 2;
+static float port_offset(const arrangement *state, terminal at) {
+    if (!is_inner_port(at)) return 0;
+    const frame *inner = frame_of(state, at.box);
+    return (float)(inner->inset.across + inner->placement->vertices[at.port].across -
+                   vertex_of(state, at.box)->breadth / 2);
 }
 
 static bool place_frame(arrangement *state, frame *own) {
     fxl_picture *picture = state->picture;
-    for (uint32_t i = 0; i < own->dag.links.count; i++) {
+    for (uint32_t i = 0; i < own->ends.count; i++) {
         const link_ends *ends = &own->ends.items[i];
-        own->dag.links.items[i].from_offset = port_offset(state, ends->from_box, ends->from_port);
-        own->dag.links.items[i].to_offset = port_offset(state, ends->to_box, ends->to_port);
+        own->dag.links.items[ends->link].from_offset = port_offset(state, ends->from);
+        own->dag.links.items[ends->link].to_offset = port_offset(state, ends->to);
     }
     fxl_arena_reset(&state->scratch);
     fxl_out bytes = fxl_out_to_memory(&state->scratch);
@@ -250,7 +281,7 @@ static bool place_frame(arrangement *state, frame *own) {
 /* Going down, edges enter through the header, so its labels keep to either side of them. */
 static void size_frame(const arrangement *state, uint32_t index) {
     frame *own = frame_of(state, index);
-    const fxl_card *card = &box_at(state, index)->card;
+    const fxl_card *card = fxl_box_card(state->picture, box_at(state, index));
     const fxl_placement *placement = own->placement;
     double first = INFINITY, last = -INFINITY, end_padding = PADDING;
     for (uint32_t v = 0; v < own->dag.vertices.count; v++) {
@@ -284,8 +315,8 @@ static void place_boxes(const arrangement *state) {
         fxl_spot corner = in->placement->vertices[state->vertex_of[i]];
         corner.across += in->origin.across - (picture->rightward ? box->height : box->width) / 2;
         corner.along += in->origin.along;
-        box->x = picture->rightward ? corner.along : corner.across;
-        box->y = picture->rightward ? corner.across : corner.along;
+        box->x = (float)(picture->rightward ? corner.along : corner.across);
+        box->y = (float)(picture->rightward ? corner.across : corner.along);
         if (box->kind != FXL_BOX_OPEN) continue;
         frame *own = frame_of(state, i);
         own->origin = (fxl_spot){corner.across + own->inset.across, corner.along + own->inset.along};
@@ -335,7 +366,7 @@ static bool arrange(arrangement *state) {
     }
     FXL_TRY(place_frame(state, state->frames));
     place_boxes(state);
-    FXL_TRY(FXL_RESERVE(&picture->drawing, &picture->points, (size_t)picture->edges.count * 3));
+    FXL_TRY(FXL_RENEW(&picture->drawing, &picture->points, (size_t)picture->edges.count * 3));
     for (uint32_t i = 0; i < picture->edges.count; i++) FXL_TRY(route_edge(state, &picture->edges.items[i]));
     return true;
 }

@@ -176,36 +176,77 @@ static void add_distant_uses(fxl_picture *picture, uint32_t count, fxl_card *car
     widen(card, add_label(picture, FXL_FONT_CENTRED_NOTE, 0, card->height - 8, MAX_TEXT_WIDTH) + 3 * INSET);
 }
 
-bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box) {
-    uint64_t key = (uint64_t)box->more << 35 | (uint64_t)box->kind << 32 | box->item;
-    uint32_t *known = fxl_map_at(&picture->memory, &picture->card_of, key);
+static bool same_card(const fxl_picture *picture, const fxl_card *a, const fxl_card *b) {
+    FXL_TRY(a->width == b->width && a->right_width == b->right_width && a->height == b->height &&
+            a->label_count == b->label_count);
+    for (uint32_t i = 0; i < a->label_count; i++) {
+        const fxl_label *left = &picture->labels.items[a->first_label + i],
+                        *right = &picture->labels.items[b->first_label + i];
+        FXL_TRY(left->text == right->text && left->font == right->font && left->x == right->x &&
+                left->y == right->y);
+    }
+    return true;
+}
+
+/* Takes the card's labels back if an earlier card has the same. */
+static bool keep_card(fxl_picture *picture, fxl_card card, uint32_t *index) {
+    uint64_t hash = (uint64_t)card.height;
+    for (uint32_t i = card.first_label; i < picture->labels.count; i++)
+        hash = fxl_hash_mix(hash, picture->labels.items[i].text->hash + picture->labels.items[i].font);
+    uint32_t *known = fxl_map_at(&picture->memory, &picture->card_by_hash, hash);
     FXL_TRY(known);
-    if (*known == FXL_NONE) {
-        fxl_card card = {.first_label = picture->labels.count};
-        picture->printed.status = picture->fitted.status = FXL_OK;
-        if (box->kind == FXL_BOX_STUB)
-            write_stub_card(picture, box, &card);
-        else if (box->kind >= FXL_BOX_CLOSED)
-            write_group_card(picture, box->item, box->kind == FXL_BOX_OPEN, &card);
-        else
-            write_node_card(picture, box->item, &card);
-        if (box->kind != FXL_BOX_STUB && box->more) add_distant_uses(picture, box->more, &card);
-        card.label_count = picture->labels.count - card.first_label;
-        /* Even sizes keep every border on a whole pixel. */
-        card.width = 2 * ceilf(card.width / 2);
-        card.height = 2 * ceilf(card.height / 2);
-        FXL_TRY(picture->printed.status == FXL_OK && picture->fitted.status == FXL_OK);
+    if (*known != FXL_NONE && same_card(picture, &picture->cards.items[*known], &card)) {
+        picture->labels.count = card.first_label;
+    } else {
         FXL_TRY(FXL_PUSH(&picture->memory, &picture->cards, card));
         *known = picture->cards.count - 1;
     }
-    box->card = picture->cards.items[*known];
+    *index = *known;
+    return true;
+}
+
+static bool write_card(fxl_picture *picture, fxl_box *box) {
+    fxl_card card = {.first_label = picture->labels.count};
+    picture->printed.status = picture->fitted.status = FXL_OK;
+    if (box->kind == FXL_BOX_STUB)
+        write_stub_card(picture, box, &card);
+    else if (box->kind >= FXL_BOX_CLOSED)
+        write_group_card(picture, box->item, box->kind == FXL_BOX_OPEN, &card);
+    else
+        write_node_card(picture, box->item, &card);
+    if (box->kind != FXL_BOX_STUB && box->more) add_distant_uses(picture, box->more, &card);
+    card.label_count = picture->labels.count - card.first_label;
+    /* Even sizes keep every border on a whole pixel. */
+    card.width = 2 * ceilf(card.width / 2);
+    card.height = 2 * ceilf(card.height / 2);
+    return picture->printed.status == FXL_OK && picture->fitted.status == FXL_OK &&
+           keep_card(picture, card, &box->card);
+}
+
+bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box) {
+    if (!picture->last_use) {
+        FXL_TRY(picture->last_use = FXL_NEW(&picture->memory, uint32_t, picture->outline.items.count));
+        FXL_TRY(FXL_RESERVE(&picture->memory, &picture->uses, picture->boxes.count));
+    }
+    /* A stub that only counts is the same for any item, and is kept under its count. */
+    uint32_t *last = &picture->last_use[box->kind == FXL_BOX_STUB && box->more ? box->more : box->item];
+    for (uint32_t at = *last; at; at = picture->uses.items[at - 1].older) {
+        const fxl_card_use *use = &picture->uses.items[at - 1];
+        box->card = use->card;
+        if (use->kind == box->kind && use->more == box->more) return true;
+    }
+    FXL_TRY(write_card(picture, box) && FXL_PUSH(&picture->memory, &picture->uses,
+                                                 (fxl_card_use){box->card, box->more, *last, box->kind}));
+    *last = picture->uses.count;
     return true;
 }
 
 void fxl_picture_forget_cards(fxl_picture *picture) {
     fxl_arena_free(&picture->memory);
     picture->remembered_bytes = 0;
-    picture->card_of = (fxl_map){0};
+    picture->last_use = NULL;
+    picture->card_by_hash = (fxl_map){0};
+    memset(&picture->uses, 0, sizeof picture->uses);
     picture->placements = (fxl_text_map){0};
     memset(&picture->cards, 0, sizeof picture->cards);
     memset(&picture->labels, 0, sizeof picture->labels);

@@ -53,6 +53,7 @@ static bool begin_rewrite(folding *state, uint32_t *count) {
     const fxl_indices *children = &fxl_item_at(state->outline, state->group)->children;
     state->from = children->items;
     state->shown.count = state->copied = 0;
+    FXL_TRY(FXL_RESERVE(state->scratch, &state->shown, children->count + 1));
     state->to = (fxl_indices){0};
     uint32_t end = children->count -
                    (fxl_item_at(state->outline, state->from[children->count - 1])->kind == FXL_ITEM_OUTPUT);
@@ -186,11 +187,13 @@ static bool find_repeat(folding *state, const uint64_t *looks, uint32_t start, u
             if (votes[p] > votes[period]) period = p;
         if (!period) break;
         votes[period] = 0;
-        for (uint32_t i = start + period, since = start; i < end; i++) {
-            if (looks[i] != looks[i - period]) since = i - period + 1;
-            uint32_t length = i + 1 - since;
-            if (length >= 2 * period && length >= SHORT_LIST && length > best->end - best->start)
-                *best = (repeat){since, i + 1, period};
+        uint32_t least = 2 * period > SHORT_LIST ? 2 * period : SHORT_LIST;
+        for (uint32_t i = start + period, matches = 0; i < end; i++) {
+            /* With no branch, which a list that does not repeat would mispredict. */
+            matches = (matches + 1) & -(uint32_t)(looks[i] == looks[i - period]);
+            uint32_t length = period + matches;
+            if (length >= least && length > best->end - best->start)
+                *best = (repeat){i + 1 - length, i + 1, period};
         }
     }
     return true;

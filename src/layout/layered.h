@@ -17,8 +17,8 @@ typedef enum fxl_vertex_role {
 
 /* Neither this nor fxl_link has padding, so equal graphs are equal bytes. */
 typedef struct fxl_vertex {
-    double breadth, extent; /* Across and along. */
-    uint32_t weight;        /* The heaviest path is drawn straight. */
+    float breadth, extent; /* Across and along. */
+    uint32_t weight;       /* The heaviest path is drawn straight. */
     uint32_t role;
 } fxl_vertex;
 
@@ -26,7 +26,7 @@ typedef struct fxl_vertex {
 enum { FXL_LINK_MINOR, FXL_LINK_PLAIN, FXL_LINK_MAIN };
 
 typedef struct fxl_link {
-    double from_offset, to_offset; /* Across, from the middle of the vertex. */
+    float from_offset, to_offset; /* Across, from the middle of the vertex. */
     uint32_t from, to;
     uint32_t net; /* Links of one net start at one point, and share a lane. */
     uint32_t priority;

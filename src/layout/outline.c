@@ -104,7 +104,9 @@ static bool add_value_source(void *context, fxl_arg *arg) {
     const fxl_graph *graph = fxl_item_graph(state->outline, user);
     uint32_t producer = graph->values.items[arg->value].producer;
     const fxl_node *node = &graph->nodes.items[producer];
-    if (node->op == FXL_OP_GET_ATTR && node->args.count && node->args.items[0].kind == FXL_ARG_GRAPH)
+    /* The producer may be far away in memory, so it is read only where it matters. */
+    if (state->outline->program->graphs.count > 1 && node->op == FXL_OP_GET_ATTR && node->args.count &&
+        node->args.items[0].kind == FXL_ARG_GRAPH)
         return add_subgraph_source(state, &node->args.items[0]);
     return add_source(state, state->outline->graph_starts[user->graph] + producer);
 }

@@ -210,8 +210,9 @@ static fxl_edge_style style_of_flow(const fxl_outline *outline, uint32_t produce
 /* All that flows from one box to another is one edge, which is plain if its flows differ. */
 static bool add_edges(fxl_picture *picture) {
     const fxl_outline *outline = &picture->outline;
+    size_t flows = outline->sources.starts[outline->node_count], boxes = picture->boxes.count;
     uint32_t *latest = FXL_NEW(&picture->drawing, uint32_t, picture->boxes.count);
-    FXL_TRY(latest && FXL_RESERVE(&picture->drawing, &picture->edges, picture->boxes.count * 3 / 2));
+    FXL_TRY(latest && FXL_RENEW(&picture->drawing, &picture->edges, flows < 2 * boxes ? flows : 2 * boxes));
     for (uint32_t at = 0; at < outline->order.count; at++) {
         uint32_t node = outline->order.items[at], to = picture->box_of[node];
         if (to == FXL_NONE) continue;
@@ -234,11 +235,13 @@ static bool add_edges(fxl_picture *picture) {
 bool fxl_picture_gather(fxl_picture *picture) {
     if (picture->gathered) return true;
     picture->arranged = false;
+    /* After a toggle there are about as many as before, stubs included. */
+    size_t boxes = picture->boxes.count + picture->boxes.count / 16;
     fxl_arena_reset(&picture->drawing);
-    memset(&picture->boxes, 0, sizeof picture->boxes);
     memset(&picture->edges, 0, sizeof picture->edges);
     memset(&picture->points, 0, sizeof picture->points);
     memset(picture->box_of, 0xff, picture->outline.items.count * sizeof *picture->box_of);
+    FXL_TRY(FXL_RENEW(&picture->drawing, &picture->boxes, boxes));
     FXL_TRY(add_boxes(picture, outermost_group(picture), FXL_NONE, 0) && add_edges(picture));
     fxl_picture_scale_heat(picture);
     return picture->gathered = true;

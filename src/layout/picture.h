@@ -35,15 +35,22 @@ typedef struct fxl_card {
     uint32_t first_label, label_count;
 } fxl_card;
 
+/* One way in which an item has been drawn. */
+typedef struct fxl_card_use {
+    uint32_t card, more;
+    uint32_t older; /* Of the same item. Like those of `last_use`, it is an index plus one. */
+    uint8_t kind;
+} fxl_card_use;
+
 typedef struct fxl_box {
-    double x, y, width, height;
+    float x, y, width, height;
     uint32_t item;
     uint32_t parent; /* FXL_NONE at the top. */
     uint32_t
         more; /* How many of its edges start at stubs; of a stub, how many other producers it stands for. */
     uint16_t depth;
     uint8_t kind;
-    fxl_card card;
+    uint32_t card; /* In the picture's `cards`. */
 } fxl_box;
 
 typedef struct fxl_edge {
@@ -79,7 +86,9 @@ typedef struct fxl_picture {
     size_t remembered_bytes, used_bytes;
     fxl_strings strings;
     fxl_out printed, fitted;
-    fxl_map card_of;
+    uint32_t *last_use; /* By item. */
+    FXL_VEC(fxl_card_use) uses;
+    fxl_map card_by_hash; /* Boxes that read the same share a card. */
     FXL_VEC(fxl_card) cards;
     FXL_VEC(fxl_label) labels;
     fxl_text_map placements;
@@ -153,12 +162,16 @@ static inline bool fxl_box_is_stacked(const fxl_picture *picture, const fxl_box 
     return box->kind == FXL_BOX_CLOSED && fxl_item_at(&picture->outline, box->item)->kind == FXL_ITEM_RUN;
 }
 
+static inline const fxl_card *fxl_box_card(const fxl_picture *picture, const fxl_box *box) {
+    return &picture->cards.items[box->card];
+}
+
 static inline const fxl_label *fxl_box_label(const fxl_picture *picture, const fxl_box *box, uint32_t index) {
-    return &picture->labels.items[box->card.first_label + index];
+    return &picture->labels.items[fxl_box_card(picture, box)->first_label + index];
 }
 
 static inline fxl_point fxl_label_place(const fxl_box *box, const fxl_label *label) {
-    double anchor = box->x + box->width * fxl_typefaces[label->font].align / 2;
+    double anchor = box->x + (double)box->width * fxl_typefaces[label->font].align / 2;
     return (fxl_point){(float)(anchor + label->x), (float)(box->y + label->y)};
 }
 

@@ -13,11 +13,14 @@
 #define LANES_PER_BOX 10
 #define FREE_LANES 2000
 #define MAX_STUBS_PER_BOX 4
+/* Nobody follows a line past this many ranks, or tells more lines than this apart at one box. */
+#define MAX_LENGTH_BITS 9
+#define CROWD 1000
 
 typedef struct reach {
     uint32_t depth, height, place; /* The longest paths to it and from it, and its number in order. */
-    uint32_t distant, farthest;
-    bool on_main_path;
+    uint16_t distant, consumers, producers; /* Counted up to just past CROWD. */
+    bool goes_far, on_main_path;
 } reach;
 
 /* About how many ranks it spans. Paths alone overstate that for a side chain, and order for parallel work.
@@ -30,10 +33,12 @@ static uint32_t length_of(const reach *boxes, const fxl_edge *edge) {
     return by_depth < by_place ? by_depth : by_place;
 }
 
-static bool leaves_hub(const reach *boxes, const fxl_edge *edge) {
-    const reach *from = &boxes[edge->from];
-    return from->distant >= (from->on_main_path ? MAIN_HUB_CONSUMERS : HUB_CONSUMERS) &&
-           from->farthest > FAR && boxes[edge->to].place - from->place > NEAR;
+static bool meets_hub(const reach *boxes, const fxl_edge *edge) {
+    const reach *from = &boxes[edge->from], *to = &boxes[edge->to];
+    bool is_hub =
+        from->distant >= (from->on_main_path ? MAIN_HUB_CONSUMERS : HUB_CONSUMERS) && from->goes_far;
+    bool is_crowded = from->consumers > CROWD || to->producers > CROWD;
+    return (is_hub || is_crowded) && to->place - from->place > NEAR;
 }
 
 static void measure(const fxl_picture *picture, reach *boxes) {
@@ -49,10 +54,12 @@ static void measure(const fxl_picture *picture, reach *boxes) {
     }
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
-        uint32_t length = length_of(boxes, edge);
-        boxes[edge->from].distant += boxes[edge->to].place - boxes[edge->from].place > DISTANT;
-        boxes[edge->from].on_main_path |= edge->on_main_path;
-        if (length > boxes[edge->from].farthest) boxes[edge->from].farthest = length;
+        reach *from = &boxes[edge->from], *to = &boxes[edge->to];
+        from->distant += from->distant <= CROWD && to->place - from->place > DISTANT;
+        from->consumers += from->consumers <= CROWD;
+        to->producers += to->producers <= CROWD;
+        from->on_main_path |= edge->on_main_path;
+        from->goes_far |= length_of(boxes, edge) > FAR;
     }
 }
 
@@ -60,14 +67,14 @@ static uint32_t longest_line(const fxl_picture *picture, const reach *boxes) {
     uint64_t lanes[32] = {0}, total = 0;
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         uint32_t length = length_of(boxes, &picture->edges.items[i]);
-        if (!leaves_hub(boxes, &picture->edges.items[i])) lanes[31 - __builtin_clz(length | 1)] += length - 1;
+        if (!meets_hub(boxes, &picture->edges.items[i])) lanes[31 - __builtin_clz(length | 1)] += length - 1;
     }
-    for (uint32_t bits = 0; bits < 32; bits++) {
+    for (uint32_t bits = 0; bits < MAX_LENGTH_BITS; bits++) {
         total += lanes[bits];
         if (bits >= 3 && total > (uint64_t)picture->boxes.count * LANES_PER_BOX + FREE_LANES)
             return (1u << bits) - 1;
     }
-    return UINT32_MAX;
+    return (1u << MAX_LENGTH_BITS) - 1;
 }
 
 bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture) {
@@ -75,9 +82,17 @@ bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture) {
     FXL_TRY(boxes);
     measure(picture, boxes);
     uint32_t longest = longest_line(picture, boxes), consumer = FXL_NONE, stubs = 0;
+    size_t total = 0;
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         fxl_edge *edge = &picture->edges.items[i];
-        if (!leaves_hub(boxes, edge) && length_of(boxes, edge) <= longest) continue;
+        if (!meets_hub(boxes, edge) && length_of(boxes, edge) <= longest) continue;
+        edge->start = FXL_NONE;
+        total += i < MAX_STUBS_PER_BOX || edge[-MAX_STUBS_PER_BOX].to != edge->to;
+    }
+    FXL_TRY(FXL_RESERVE(&picture->drawing, &picture->boxes, total));
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        fxl_edge *edge = &picture->edges.items[i];
+        if (edge->start != FXL_NONE) continue;
         stubs = edge->to == consumer ? stubs + 1 : 1;
         consumer = edge->to;
         fxl_box stub = {.item = picture->boxes.items[edge->from].item,

@@ -2,8 +2,11 @@
 #include "base/scan.h"
 #include "layout/outline.h"
 
-/* What a value stands for on the other side, for each of the two sides that it may be on. */
+/* All that is needed of most values, in one place, since an argument may be far from its user. */
 typedef struct fxl_twin_value {
+    const fxl_tensor_meta *tensor; /* NULL for other values. */
+    bool is_detail, is_weight;
+    /* What it stands for on the other side, for each of the two sides that it may be on. */
     uint32_t round[2], partner[2];
 } twin_value;
 
@@ -22,7 +25,18 @@ bool fxl_twins_start(fxl_arena *scratch, const fxl_outline *outline, fxl_twins *
         twins->value_starts[g] = count;
         count += program->graphs.items[g].values.count;
     }
-    return (twins->values = FXL_NEW(scratch, twin_value, count)) != NULL;
+    twin_value *next = twins->values = FXL_NEW(scratch, twin_value, count);
+    FXL_TRY(next);
+    for (uint32_t g = 0; g < program->graphs.count; g++) {
+        for (uint32_t i = 0; i < program->graphs.items[g].values.count; i++, next++) {
+            const fxl_value *value = &program->graphs.items[g].values.items[i];
+            if (value->producer == FXL_NONE) continue;
+            const fxl_item *producer = fxl_item_at(outline, outline->graph_starts[g] + value->producer);
+            *next = (twin_value){value->kind == FXL_VALUE_TENSOR ? value->tensor : NULL, producer->detail,
+                                 producer->kind == FXL_ITEM_WEIGHT};
+        }
+    }
+    return true;
 }
 
 static bool same_name(fxl_name a, fxl_name b) { return !fxl_name_compare(a, b); }
@@ -79,19 +93,19 @@ bool fxl_same_type(const fxl_value *a, const fxl_value *b) { return same_type(a,
 static bool pair_values(const comparison *pair, const uint32_t indices[2]) {
     fxl_twins *twins = pair->twins;
     const fxl_value *values[2];
-    const fxl_item *producers[2];
+    twin_value *known[2];
     uint32_t ids[2];
     for (int side = 0; side < 2; side++) {
         uint32_t graph = pair->items[side]->graph;
         values[side] = &twins->outline->program->graphs.items[graph].values.items[indices[side]];
-        producers[side] =
-            fxl_item_at(twins->outline, twins->outline->graph_starts[graph] + values[side]->producer);
         ids[side] = twins->value_starts[graph] + indices[side];
+        known[side] = &twins->values[ids[side]];
     }
-    FXL_TRY(same_type(values[0], values[1], &twins->shift) && producers[0]->detail == producers[1]->detail);
-    FXL_TRY((producers[0]->kind == FXL_ITEM_WEIGHT) == (producers[1]->kind == FXL_ITEM_WEIGHT));
-    for (int side = 0; side < 2 && !producers[0]->detail; side++) {
-        twin_value *value = &twins->values[ids[side]];
+    FXL_TRY(known[0]->is_detail == known[1]->is_detail && known[0]->is_weight == known[1]->is_weight);
+    FXL_TRY((known[0]->tensor && known[0]->tensor == known[1]->tensor) ||
+            same_type(values[0], values[1], &twins->shift));
+    for (int side = 0; side < 2 && !known[0]->is_detail; side++) {
+        twin_value *value = known[side];
         if (value->round[side] == twins->round) FXL_TRY(value->partner[side] == ids[!side]);
         value->round[side] = twins->round;
         value->partner[side] = ids[!side];

@@ -12,13 +12,14 @@ enum {
     BOX_KIND,
     BOX_STYLE,
     BOX_FLAGS,
-    BOX_TEXTS,
+    BOX_CARD,
     EDGE_ENDS,
     EDGE_BOUNDS,
     EDGE_STYLE,
     EDGE_FLAGS,
     EDGE_POINTS,
     POINTS,
+    CARD_TEXTS,
     TEXT_AT,
     TEXT_WIDTH,
     TEXT_FONT,
@@ -31,84 +32,149 @@ enum {
 static const struct {
     char name[13], type[4];
 } columns[COLUMN_COUNT] = {
-    {"boxRect", "f32"},    {"boxItem", "u32"},      {"boxParent", "u32"}, {"boxKind", "u8"},
-    {"boxStyle", "u8"},    {"boxFlags", "u8"},      {"boxTexts", "u32"},  {"edgeEnds", "u32"},
-    {"edgeBounds", "f32"}, {"edgeStyle", "u8"},     {"edgeFlags", "u8"},  {"edgePoints", "u32"},
-    {"points", "f32"},     {"textAt", "f32"},       {"textWidth", "f32"}, {"textFont", "u8"},
-    {"textString", "u32"}, {"stringStarts", "u32"}, {"strings", "u8"},
+    {"boxRect", "f32"},    {"boxItem", "u32"},    {"boxParent", "u32"},    {"boxKind", "u8"},
+    {"boxStyle", "u8"},    {"boxFlags", "u8"},    {"boxCard", "u32"},      {"edgeEnds", "u32"},
+    {"edgeBounds", "f32"}, {"edgeStyle", "u8"},   {"edgeFlags", "u8"},     {"edgePoints", "u32"},
+    {"points", "f32"},     {"cardTexts", "u32"},  {"textAt", "f32"},       {"textWidth", "f32"},
+    {"textFont", "u8"},    {"textString", "u32"}, {"stringStarts", "u32"}, {"strings", "u8"},
 };
 
-static void put_index(fxl_out *column, size_t index) {
-    fxl_out_bytes(column, &(uint32_t){(uint32_t)index}, 4);
+/* The scene is measured first, and then written in one piece, which the caller can keep as it is. */
+typedef struct scene {
+    const fxl_picture *picture;
+    bool flags_only;
+    uint32_t *card_numbers, *string_numbers; /* Of those in use, from one. */
+    fxl_indices cards;
+    fxl_names strings;
+    size_t counts[COLUMN_COUNT];
+    void *columns[COLUMN_COUNT];
+} scene;
+
+typedef struct rect {
+    float x, y, width, height;
+} rect;
+
+#define COLUMN(s, type, column) ((type *)(s)->columns[column])
+
+static size_t padded(size_t length) { return (length + 3) / 4 * 4; }
+
+static size_t column_bytes(const scene *s, size_t column) {
+    return padded(s->counts[column] * (columns[column].type[1] == '8' ? 1 : 4));
 }
 
-static void put_rect(fxl_out *column, double x, double y, double width, double height) {
-    float rect[] = {(float)x, (float)y, (float)width, (float)height};
-    fxl_out_bytes(column, rect, sizeof rect);
-}
-
-static bool is_dimmed(const fxl_picture *picture, uint32_t box) {
-    return picture->traced && !(picture->flags[picture->boxes.items[box].item] & FXL_FLAG_TRACED);
-}
-
-static void put_labels(const fxl_picture *picture, const fxl_box *box, uint32_t *numbers, fxl_out *to) {
-    for (uint32_t i = 0; i < box->card.label_count; i++) {
-        const fxl_label *label = fxl_box_label(picture, box, i);
-        fxl_point place = fxl_label_place(box, label);
-        if (!numbers[label->text->id]) {
-            numbers[label->text->id] = (uint32_t)to[STRING_STARTS].length / 4;
-            fxl_out_name(&to[STRINGS], label->text);
-            put_index(&to[STRING_STARTS], to[STRINGS].length);
-        }
-        fxl_out_bytes(&to[TEXT_AT], &place, sizeof place);
-        fxl_out_bytes(&to[TEXT_WIDTH], &label->width, sizeof label->width);
-        fxl_out_char(&to[TEXT_FONT], (char)label->font);
-        put_index(&to[TEXT_STRING], numbers[label->text->id] - 1);
+static bool measure(fxl_arena *scratch, scene *s) {
+    const fxl_picture *picture = s->picture;
+    size_t boxes = picture->boxes.count, edges = picture->edges.count, texts = 0, bytes = 0;
+    if (s->flags_only) {
+        s->counts[BOX_FLAGS] = boxes;
+        s->counts[EDGE_FLAGS] = edges;
+        return true;
     }
-    put_index(&to[BOX_TEXTS], to[TEXT_FONT].length);
+    FXL_TRY(s->string_numbers = FXL_NEW(scratch, uint32_t, picture->strings.count));
+    FXL_TRY(s->card_numbers = FXL_NEW(scratch, uint32_t, picture->cards.count));
+    for (uint32_t i = 0; i < boxes; i++) {
+        const fxl_box *box = &picture->boxes.items[i];
+        if (s->card_numbers[box->card]) continue;
+        FXL_TRY(FXL_PUSH(scratch, &s->cards, box->card));
+        s->card_numbers[box->card] = s->cards.count;
+        for (uint32_t j = 0; j < fxl_box_card(picture, box)->label_count; j++, texts++) {
+            fxl_name text = fxl_box_label(picture, box, j)->text;
+            if (s->string_numbers[text->id]) continue;
+            FXL_TRY(FXL_PUSH(scratch, &s->strings, text));
+            s->string_numbers[text->id] = s->strings.count;
+            bytes += text->length;
+        }
+    }
+    /* clang-format off */
+    const size_t counts[COLUMN_COUNT] = {
+        4 * boxes, boxes, boxes, boxes, boxes, boxes, boxes,
+        2 * edges, 4 * edges, edges, edges, edges + 1, 2 * (size_t)picture->points.count,
+        (size_t)s->cards.count + 1, 2 * texts, texts, texts, texts, (size_t)s->strings.count + 1, bytes,
+    };
+    /* clang-format on */
+    memcpy(s->counts, counts, sizeof counts);
+    return true;
 }
 
-static void put_boxes(const fxl_picture *picture, uint32_t *string_numbers, fxl_out *to) {
-    put_index(&to[BOX_TEXTS], 0);
-    put_index(&to[STRING_STARTS], 0);
+static bool is_dimmed(const fxl_picture *picture, uint32_t item) {
+    return picture->traced && !(picture->flags[item] & FXL_FLAG_TRACED);
+}
+
+static void put_flags(const scene *s) {
+    const fxl_picture *picture = s->picture;
+    uint8_t *box_flags = s->columns[BOX_FLAGS];
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
         const fxl_box *box = &picture->boxes.items[i];
         uint8_t hit = box->kind == FXL_BOX_STUB   ? 0
                       : box->kind == FXL_BOX_OPEN ? FXL_FLAG_HIT
                                                   : FXL_FLAG_HOLDS_HIT;
-        put_rect(&to[BOX_RECT], box->x, box->y, box->width, box->height);
-        put_index(&to[BOX_ITEM], box->item);
-        put_index(&to[BOX_PARENT], box->parent);
-        fxl_out_char(&to[BOX_KIND], (char)box->kind);
-        fxl_out_char(&to[BOX_STYLE], (char)fxl_box_style(picture, box));
-        fxl_out_char(&to[BOX_FLAGS], (char)((is_dimmed(picture, i) ? DIMMED : 0) |
-                                            (picture->flags[box->item] & hit ? MATCHED : 0) |
-                                            (fxl_box_is_stacked(picture, box) ? STACKED : 0)));
-        put_labels(picture, box, string_numbers, to);
+        box_flags[i] = (is_dimmed(picture, box->item) ? DIMMED : 0) |
+                       (picture->flags[box->item] & hit ? MATCHED : 0) |
+                       (fxl_box_is_stacked(picture, box) ? STACKED : 0);
+    }
+    for (uint32_t i = 0; i < picture->edges.count; i++) {
+        const fxl_edge *edge = &picture->edges.items[i];
+        COLUMN(s, uint8_t, EDGE_FLAGS)
+        [i] = ((box_flags[edge->from] | box_flags[edge->to]) & DIMMED) |
+              (edge->start != edge->from ? STUBBED : 0);
     }
 }
 
-static void put_edges(const fxl_picture *picture, fxl_out *to) {
-    put_index(&to[EDGE_POINTS], 0);
-    for (uint32_t i = 0; i < picture->edges.count; i++) {
+static void put_cards(const scene *s) {
+    uint32_t *starts = s->columns[CARD_TEXTS], text = starts[0] = 0;
+    for (uint32_t i = 0; i < s->cards.count; starts[++i] = text) {
+        const fxl_card *card = &s->picture->cards.items[s->cards.items[i]];
+        for (uint32_t j = 0; j < card->label_count; j++, text++) {
+            const fxl_label *label = &s->picture->labels.items[card->first_label + j];
+            COLUMN(s, fxl_point, TEXT_AT)[text] = (fxl_point){label->x, label->y};
+            COLUMN(s, float, TEXT_WIDTH)[text] = label->width;
+            COLUMN(s, uint8_t, TEXT_FONT)[text] = (uint8_t)label->font;
+            COLUMN(s, uint32_t, TEXT_STRING)[text] = s->string_numbers[label->text->id] - 1;
+        }
+    }
+}
+
+static void put_boxes(const scene *s) {
+    const fxl_picture *picture = s->picture;
+    for (uint32_t i = 0; i < picture->boxes.count; i++) {
+        const fxl_box *box = &picture->boxes.items[i];
+        COLUMN(s, rect, BOX_RECT)[i] = (rect){box->x, box->y, box->width, box->height};
+        COLUMN(s, uint32_t, BOX_ITEM)[i] = box->item;
+        COLUMN(s, uint32_t, BOX_PARENT)[i] = box->parent;
+        COLUMN(s, uint8_t, BOX_KIND)[i] = box->kind;
+        COLUMN(s, uint8_t, BOX_STYLE)[i] = (uint8_t)fxl_box_style(picture, box);
+        COLUMN(s, uint32_t, BOX_CARD)[i] = s->card_numbers[box->card] - 1;
+    }
+}
+
+static void put_strings(const scene *s) {
+    uint32_t *starts = s->columns[STRING_STARTS];
+    starts[0] = 0;
+    for (uint32_t i = 0; i < s->strings.count; i++) {
+        memcpy(COLUMN(s, char, STRINGS) + starts[i], s->strings.items[i]->text, s->strings.items[i]->length);
+        starts[i + 1] = starts[i] + s->strings.items[i]->length;
+    }
+}
+
+static void put_edges(const scene *s) {
+    const fxl_picture *picture = s->picture;
+    COLUMN(s, uint32_t, EDGE_POINTS)[0] = 0;
+    for (size_t i = 0; i < picture->edges.count; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
         fxl_point low = picture->points.items[edge->first_point], high = low;
         for (uint32_t at = edge->first_point; at < edge->end_point; at++) {
-            fxl_point point = picture->points.items[at];
+            fxl_point point = COLUMN(s, fxl_point, POINTS)[at] = picture->points.items[at];
             low = (fxl_point){point.x < low.x ? point.x : low.x, point.y < low.y ? point.y : low.y};
             high = (fxl_point){point.x > high.x ? point.x : high.x, point.y > high.y ? point.y : high.y};
         }
-        put_index(&to[EDGE_ENDS], edge->from);
-        put_index(&to[EDGE_ENDS], edge->to);
-        put_rect(&to[EDGE_BOUNDS], low.x - FXL_ARROW_WIDTH, low.y - FXL_ARROW_WIDTH,
-                 high.x - low.x + 2 * FXL_ARROW_WIDTH, high.y - low.y + 2 * FXL_ARROW_WIDTH);
-        fxl_out_char(&to[EDGE_STYLE], (char)edge->style);
-        fxl_out_char(&to[EDGE_FLAGS],
-                     (char)((is_dimmed(picture, edge->from) || is_dimmed(picture, edge->to) ? DIMMED : 0) |
-                            (edge->start != edge->from ? STUBBED : 0)));
-        put_index(&to[EDGE_POINTS], edge->end_point);
+        COLUMN(s, uint32_t, EDGE_ENDS)[2 * i] = edge->from;
+        COLUMN(s, uint32_t, EDGE_ENDS)[2 * i + 1] = edge->to;
+        COLUMN(s, rect, EDGE_BOUNDS)
+        [i] = (rect){low.x - FXL_ARROW_WIDTH, low.y - FXL_ARROW_WIDTH, high.x - low.x + 2 * FXL_ARROW_WIDTH,
+                     high.y - low.y + 2 * FXL_ARROW_WIDTH};
+        COLUMN(s, uint8_t, EDGE_STYLE)[i] = edge->style;
+        COLUMN(s, uint32_t, EDGE_POINTS)[i + 1] = edge->end_point;
     }
-    fxl_out_bytes(&to[POINTS], picture->points.items, picture->points.count * sizeof(fxl_point));
 }
 
 /* The fewest items that make up what is isolated. */
@@ -168,9 +234,7 @@ static void write_legend(fxl_json_writer *json, fxl_picture *picture) {
     fxl_json_close(json, '}');
 }
 
-static size_t padded_length(const fxl_out *part) { return (part->length + 3) / 4 * 4; }
-
-static bool write_header(fxl_json_writer *json, fxl_view *view, const fxl_out *filled) {
+static bool write_header(fxl_json_writer *json, fxl_view *view, const scene *s) {
     fxl_picture *picture = &view->picture;
     const fxl_outline *outline = &picture->outline;
     fxl_json_open(json, '{');
@@ -183,14 +247,14 @@ static bool write_header(fxl_json_writer *json, fxl_view *view, const fxl_out *f
     fxl_json_int(fxl_json_key(json, "hidden"), outline->detail_count);
     fxl_json_int(fxl_json_key(json, "maxDepth"), picture->max_depth);
     FXL_TRY(write_state(fxl_json_key(json, "state"), view));
-    write_legend(fxl_json_key(json, "legend"), picture);
+    if (!s->flags_only) write_legend(fxl_json_key(json, "legend"), picture);
     fxl_json_open(fxl_json_key(json, "columns"), '{');
-    for (size_t i = 0, offset = 0; i < COLUMN_COUNT; offset += padded_length(&filled[i++])) {
-        FXL_TRY(filled[i].status == FXL_OK);
+    for (size_t i = 0, offset = 0; i < COLUMN_COUNT; offset += column_bytes(s, i++)) {
+        if (s->flags_only && i != BOX_FLAGS && i != EDGE_FLAGS) continue;
         fxl_json_open(fxl_json_key(json, columns[i].name), '[');
         fxl_json_chars(json, columns[i].type);
         fxl_json_int(json, (int64_t)offset);
-        fxl_json_int(json, (int64_t)filled[i].length / (columns[i].type[1] == '8' ? 1 : 4));
+        fxl_json_int(json, (int64_t)s->counts[i]);
         fxl_json_close(json, ']');
     }
     fxl_json_close(json, '}');
@@ -198,30 +262,34 @@ static bool write_header(fxl_json_writer *json, fxl_view *view, const fxl_out *f
     return json->out->status == FXL_OK;
 }
 
-static void put_padded(fxl_out *out, const fxl_out *part) {
-    fxl_out_text(out, fxl_out_contents(part));
-    fxl_out_bytes(out, "   ", -part->length % 4);
-}
-
 bool fxl_view_write_scene(fxl_task *task, fxl_view *view, fxl_out *out) {
-    fxl_picture *picture = &view->picture;
-    FXL_TRY(fxl_picture_arrange(task, picture));
-    fxl_out header = fxl_out_to_memory(&task->scratch), filled[COLUMN_COUNT];
-    for (size_t i = 0; i < COLUMN_COUNT; i++) filled[i] = header;
-    uint32_t *string_numbers = FXL_NEW(&task->scratch, uint32_t, picture->strings.count);
-    FXL_TRY(string_numbers);
-    put_boxes(picture, string_numbers, filled);
-    put_edges(picture, filled);
-    FXL_TRY(write_header(&(fxl_json_writer){&header, false}, view, filled));
-    /* In one piece, which the caller can keep without joining pieces in a second buffer. */
-    size_t size = sizeof(uint32_t) + padded_length(&header);
-    for (size_t i = 0; i < COLUMN_COUNT; i++) size += padded_length(&filled[i]);
-    fxl_out whole = fxl_out_to_memory(&task->scratch);
-    FXL_TRY(whole.data = fxl_arena_uninitialized(&task->scratch, whole.capacity = size + 1));
-    put_index(&whole, padded_length(&header));
-    put_padded(&whole, &header);
-    for (size_t i = 0; i < COLUMN_COUNT; i++) put_padded(&whole, &filled[i]);
-    fxl_out_text(out, fxl_out_contents(&whole));
+    scene s = {&view->picture, fxl_option_flag(task, "flagsOnly")};
+    fxl_out header = fxl_out_to_memory(&task->scratch);
+    FXL_TRY(fxl_picture_arrange(task, &view->picture) && measure(&task->scratch, &s));
+    FXL_TRY(write_header(&(fxl_json_writer){&header, false}, view, &s));
+    uint32_t header_bytes = (uint32_t)padded(header.length);
+    size_t size = sizeof header_bytes + header_bytes;
+    for (size_t i = 0; i < COLUMN_COUNT; i++) size += column_bytes(&s, i);
+    char *whole = fxl_arena_uninitialized(&task->scratch, size);
+    FXL_TRY(whole);
+    char *end = whole + sizeof header_bytes + header_bytes;
+    /* Each part is padded with spaces, which are written first. */
+    memset(end - 4, ' ', 4);
+    memcpy(whole, &header_bytes, sizeof header_bytes);
+    memcpy(whole + sizeof header_bytes, header.data, header.length);
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        s.columns[i] = end;
+        end += column_bytes(&s, i);
+        if (s.counts[i]) memset(end - 4, ' ', 4);
+    }
+    put_flags(&s);
+    if (!s.flags_only) {
+        put_boxes(&s);
+        put_cards(&s);
+        put_strings(&s);
+        put_edges(&s);
+    }
+    fxl_out_bytes(out, whole, size);
     return true;
 }
 

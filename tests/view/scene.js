@@ -19,7 +19,9 @@ export function readScene(bytes) {
     ).toString();
   const boxes = Array.from({ length: header.boxes }, (_, index) => {
     const [x, y, width, height] = column.boxRect.subarray(4 * index, 4 * index + 4);
-    const texts = range(column.boxTexts, index).map((text) => string(column.textString[text]));
+    const texts = range(column.cardTexts, column.boxCard[index]).map((text) =>
+      string(column.textString[text]),
+    );
     const flags = column.boxFlags[index];
     return {
       ...{ x, y, width, height, texts, title: texts[0], item: column.boxItem[index] },

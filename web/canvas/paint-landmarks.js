@@ -33,7 +33,7 @@ function findGroups({ scene, camera }) {
 /** @param {import('./paint.js').Frame} frame */
 export function paintLandmarks(frame) {
   const { context, pixelRatio, scene, camera, ink } = frame;
-  const { boxTexts, boxStyle } = scene.columns;
+  const { boxCard, cardTexts, boxStyle } = scene.columns;
   const whole = camera.toScreen(scene.bounds);
   context.setTransform(pixelRatio, 0, 0, pixelRatio, 0, 0);
   context.font = `11px ${ink.fonts[0].family}`;
@@ -45,9 +45,9 @@ export function paintLandmarks(frame) {
   for (const box of findGroups(frame)) {
     const group = camera.toScreen(scene.rect(box));
     // A group's texts are its title, its path if it has one, and its sign.
-    const title = scene.text(boxTexts[box]);
-    const text =
-      boxTexts[box + 1] - boxTexts[box] > 2 ? `${title} · ${scene.text(boxTexts[box] + 1)}` : title;
+    const [first, end] = cardTexts.subarray(boxCard[box]);
+    const title = scene.text(first);
+    const text = end - first > 2 ? `${title} · ${scene.text(first + 1)}` : title;
     const width = context.measureText(text).width + 2 * PADDING;
     // A deep network is a thread, with room beside it.
     const isInside = width <= group.width && 2 * HEIGHT <= group.height;

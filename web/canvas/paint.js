@@ -122,28 +122,25 @@ function paintSpecks(frame, rects, boxes) {
 /** @type {(frame: Frame, rects: ArrayLike<number>, boxes: number[]) => void} */
 function paintTexts(frame, rects, boxes) {
   const { context, scene, camera, ink } = frame;
-  const { boxRect, boxKind, boxStyle, boxTexts, textAt, textWidth, textFont } = scene.columns;
+  const { boxStyle, boxCard, cardTexts, textAt, textWidth, textFont } = scene.columns;
   // Changing the font is dear, so each is set once.
   ink.fonts.forEach((font, index) => {
     if (font.size * camera.scale < SMALLEST_TEXT) return;
     context.font = `${font.weight} ${font.size}px ${font.family}`;
     context.textAlign = font.align;
+    const share = font.align === 'left' ? 0 : font.align === 'right' ? 1 : 0.5;
     let colour;
     for (const box of boxes) {
-      for (let text = boxTexts[box]; text < boxTexts[box + 1]; text++) {
+      for (let text = cardTexts[boxCard[box]]; text < cardTexts[boxCard[box] + 1]; text++) {
         if (textFont[text] !== index) continue;
         const wanted = ink.styles[boxStyle[box]][font.ink];
         if (colour !== wanted) context.fillStyle = colour = wanted;
         context.globalAlpha = opacityOf(frame, box);
-        // While its box moves, a text keeps its place in it.
-        const share =
-          boxKind[box] === Kind.OPEN && font.align === 'left' ? 0 : font.align === 'right' ? 1 : 0.5;
-        const dx = rects[4 * box] - boxRect[4 * box] + share * (rects[4 * box + 2] - boxRect[4 * box + 2]);
-        const dy = rects[4 * box + 1] - boxRect[4 * box + 1];
+        const [x, y] = [rects[4 * box] + share * rects[4 * box + 2], rects[4 * box + 1]];
         context.fillText(
           scene.text(text),
-          textAt[2 * text] + dx,
-          textAt[2 * text + 1] + dy,
+          textAt[2 * text] + x,
+          textAt[2 * text + 1] + y,
           textWidth[text] + 1,
         );
       }

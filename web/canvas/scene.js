@@ -34,13 +34,16 @@ export class Scene {
   /** @type {string[]} */
   #strings = [];
 
-  /** @param {Uint8Array<ArrayBuffer>} bytes */
-  constructor(bytes) {
+  /**
+   * @param {Uint8Array<ArrayBuffer>} bytes
+   * @param {Scene} [base] what an answer to `flagsOnly` leaves out
+   */
+  constructor(bytes, base) {
     const headerEnd = 4 + new DataView(bytes.buffer).getUint32(0, true);
     /** @type {Header} */
-    this.header = JSON.parse(decoder.decode(bytes.subarray(4, headerEnd)));
+    this.header = { ...base?.header, ...JSON.parse(decoder.decode(bytes.subarray(4, headerEnd))) };
     /** @type {Record<string, Uint8Array | Uint32Array | Float32Array>} */
-    this.columns = {};
+    this.columns = { ...base?.columns };
     for (const [name, [type, offset, count]] of Object.entries(this.header.columns)) {
       this.columns[name] = new ARRAYS[type](bytes.buffer, headerEnd + offset, count);
     }

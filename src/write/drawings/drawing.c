@@ -11,7 +11,7 @@ bool fxl_draw(fxl_job *job, uint32_t default_depth, bool (*draw)(fxl_job *job, f
 bool fxl_write_card_lines(fxl_out *out, fxl_picture *picture, fxl_box *box, fxl_escaper escape,
                           const char *line_break) {
     FXL_TRY(fxl_picture_write_card(picture, box));
-    for (uint32_t i = 0; i < box->card.label_count; i++) {
+    for (uint32_t i = 0; i < fxl_box_card(picture, box)->label_count; i++) {
         const fxl_label *label = fxl_box_label(picture, box, i);
         if (label->font == FXL_FONT_SIGN) continue;
         if (i) fxl_out_chars(out, label->y == label[-1].y ? " " : line_break);

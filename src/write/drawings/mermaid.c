@@ -30,7 +30,7 @@ static bool write_box(fxl_out *out, fxl_picture *picture, uint32_t index) {
     fxl_write_numbered(out, box->kind == FXL_BOX_OPEN ? "subgraph n" : "n", index);
     fxl_out_chars(out, brackets[box->kind][0]);
     FXL_TRY(fxl_write_card_lines(out, picture, box, write_escaped, "<br>"));
-    if (!box->card.label_count) fxl_out_char(out, ' ');
+    if (!fxl_box_card(picture, box)->label_count) fxl_out_char(out, ' ');
     fxl_out_chars(out, brackets[box->kind][1]);
     fxl_out_char(out, '\n');
     return true;

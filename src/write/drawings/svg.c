@@ -94,7 +94,7 @@ static void write_boxes(fxl_out *out, const fxl_picture *picture, bool open) {
              shift -= FXL_STACK_OFFSET)
             write_rect(out, box->x + shift, box->y + shift, box->width, box->height,
                        fxl_box_shapes[box->kind].radius);
-        for (uint32_t i = 0; i < box->card.label_count; i++) {
+        for (uint32_t i = 0; i < fxl_box_card(picture, box)->label_count; i++) {
             const fxl_label *label = fxl_box_label(picture, box, i);
             if (label->font != FXL_FONT_SIGN)
                 write_text(out, fxl_label_place(box, label), label->font, fxl_name_text(label->text));
