@@ -1,4 +1,5 @@
 // Every operation on generated graphs of 15,000 and 150,000 nodes, and on exported models of other kinds.
+// Arguments name the shapes or operations to keep to.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -13,6 +14,7 @@ import { median } from './support.js';
 
 const [SMALL, LARGE] = [15_000, 150_000];
 const LIMIT = 12;
+const TURNS = 5;
 const wasm = await WebAssembly.compile(readFileSync(join(root, 'dist/fxlens.wasm')));
 
 function drawn(model, options) {
@@ -32,7 +34,7 @@ const inOpenView = (command) => (model) => {
 const writers = (await formats()).filter(({ name }) => !['png', 'safetensors', 'npz'].includes(name));
 
 /** Each sets up what it needs, and returns the action to measure. */
-const OPERATIONS = {
+const ALL_OPERATIONS = {
   load:
     (_, [bytes]) =>
     async () =>
@@ -52,18 +54,43 @@ const OPERATIONS = {
   ...Object.fromEntries(writers.map(({ name }) => [name, (model) => () => model.exportTo(name, () => {})])),
 };
 
+function chosen(all) {
+  const named = Object.entries(all).filter(([name]) => process.argv.includes(name));
+  return named.length > 0 ? Object.fromEntries(named) : all;
+}
+
+const OPERATIONS = chosen(ALL_OPERATIONS);
+
+/** Up to the last word that was written: the memory's own size grows in steps of a fifth. */
+const bytesTouched = (memory) => 4 * new Uint32Array(memory.buffer).findLastIndex((word) => word !== 0);
+
 /** Each operation has a new instance, whose memory then tells its peak, with the loading of its model. */
-async function measureAll(files, runs) {
-  const costs = [];
+async function start(prepare, files) {
+  const { memory } = (await useWasm(wasm)).exports;
+  const idle = bytesTouched(memory);
+  const model = await load(files[0]);
+  if (prepare === OPERATIONS.load) model.dispose();
+  const action = await prepare(model, files);
+  const isRefused = Number.isNaN(await median(action, 1).catch(refused));
+  return { action, isRefused, time: isRefused ? NaN : Infinity, bytes: bytesTouched(memory) - idle };
+}
+
+/**
+ * For each operation, its cost on each input. The inputs take turns, so that a busy spell of the machine meets them
+ * all, and the best turn counts. A turn begins with a run that warms the caches.
+ */
+async function measureAll(...inputs) {
+  const rows = [];
   for (const prepare of Object.values(OPERATIONS)) {
-    const { memory } = (await useWasm(wasm)).exports;
-    const idle = memory.buffer.byteLength;
-    const model = await load(files[0]);
-    if (prepare === OPERATIONS.load) model.dispose();
-    const time = await median(await prepare(model, files), runs).catch(refused);
-    costs.push({ time, bytes: memory.buffer.byteLength - idle });
+    const costs = [];
+    for (const files of inputs) costs.push(await start(prepare, files));
+    for (let turn = 0; turn < TURNS; turn++) {
+      for (const cost of costs.filter(({ isRefused }) => !isRefused))
+        cost.time = Math.min(cost.time, await median(cost.action, cost.time < 50 ? 5 : 1));
+    }
+    rows.push(costs.map(({ time, bytes }) => ({ time, bytes })));
   }
-  return costs;
+  return rows;
 }
 
 function refused(error) {
@@ -98,11 +125,8 @@ function printTable(title, columns, cell) {
 }
 
 const generated = {};
-for (const [name, shape] of Object.entries(shapes)) {
-  const small = await measureAll(generate(shape, SMALL), 9);
-  const large = await measureAll(generate(shape, LARGE), 3);
-  generated[name] = large.map((cost, at) => [small[at], cost]);
-}
+for (const [name, shape] of Object.entries(chosen(shapes)))
+  generated[name] = await measureAll(generate(shape, SMALL), generate(shape, LARGE));
 for (const [key, unit, factor, digits] of [
   ['time', 'Microseconds', 1000, 2],
   ['bytes', 'Bytes of memory', 1, 0],
@@ -121,10 +145,10 @@ if (mkdirSync(folder, { recursive: true }))
 const exported = {};
 for (const path of [fixture('export/2.14/mlp.pt2'), ...filesIn(folder, '.pt2')]) {
   const changed = bytesOf(edited(programOf(path), 3, seededRandom(1)).program);
-  exported[basename(path, '.pt2')] = await measureAll([readFileSync(path), changed], 7);
+  exported[basename(path, '.pt2')] = await measureAll([readFileSync(path), changed]);
 }
 printTable(
   'Milliseconds on a tiny file, and on architectures that nothing was tuned for',
   exported,
-  ({ time }) => (time ? time.toFixed(2) : 'refused'),
+  ([{ time }]) => (time ? time.toFixed(2) : 'refused'),
 );

@@ -54,8 +54,11 @@ fxl_arg *fxl_args_find(const fxl_args *args, const char *name) {
 }
 
 bool fxl_args_unshare(fxl_arena *arena, fxl_args *args) {
-    FXL_TRY(FXL_UNSHARE(arena, args));
-    for (uint32_t i = 0; i < args->count; i++) {
+    const fxl_args shared = *args;
+    *args = (fxl_args){0};
+    FXL_TRY(!shared.count || FXL_RENEW(arena, args, shared.count));
+    for (uint32_t i = 0; i < shared.count; i++) {
+        args->items[args->count++] = shared.items[i];
         if (fxl_arg_has_children(&args->items[i])) FXL_TRY(fxl_args_unshare(arena, &args->items[i].children));
     }
     return true;

@@ -173,17 +173,22 @@ static bool find_repeat(folding *state, const uint64_t *looks, uint32_t start, u
     uint32_t *votes = FXL_NEW(state->scratch, uint32_t, end - start);
     fxl_map seen = {0};
     FXL_TRY(votes);
-    for (uint32_t i = start; i + WINDOW <= end; i++) {
-        uint64_t window = 0;
-        for (uint32_t k = 0; k < WINDOW; k++) window = fxl_hash_mix(window, looks[i + k]);
+    uint64_t window = 0;
+    uint32_t farthest = 0;
+    for (uint32_t i = start; i < end; i++) {
+        /* Each look is shifted out after WINDOW steps. */
+        window = (window << (64 / WINDOW + 1)) + fxl_hash_mix(0, looks[i]);
+        if (i + 1 < start + WINDOW) continue;
         uint32_t *previous = fxl_map_at(state->scratch, &seen, window);
         FXL_TRY(previous);
-        if (*previous != FXL_NONE) votes[i - *previous]++;
+        uint32_t distance = *previous == FXL_NONE ? 0 : i - *previous;
+        votes[distance] += distance > 0;
+        if (distance > farthest) farthest = distance;
         *previous = i;
     }
     for (int tried = 0; tried < PERIODS_TRIED; tried++) {
         uint32_t period = 0;
-        for (uint32_t p = WINDOW; p <= (end - start) / 2; p++)
+        for (uint32_t p = WINDOW; p <= farthest && p <= (end - start) / 2; p++)
             if (votes[p] > votes[period]) period = p;
         if (!period) break;
         votes[period] = 0;

@@ -35,6 +35,12 @@ bool fxl_schedule(fxl_arena *arena, const fxl_graph *graph, const fxl_lists *fol
     return true;
 }
 
+static void prefetch_args(const fxl_args *args) {
+    if (!args->count) return;
+    fxl_prefetch(args->items);
+    fxl_prefetch((const char *)(args->items + args->count) - 1);
+}
+
 bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) {
     enum { NODES_IN_CACHE = 1 << 15 };
     fxl_node *nodes = graph->nodes.items;
@@ -44,13 +50,12 @@ bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) 
     for (uint32_t start = 0, end; start < count; start = end) {
         end = fxl_prefetch_batch_end(start, count);
         for (uint32_t i = start; i < end; i++) {
-            const fxl_node *node = &nodes[order[i]];
-            if (node->args.count) fxl_prefetch(node->args.items);
-            if (node->outputs.count) fxl_prefetch(node->outputs.items);
+            const fxl_node *node = &nodes[i];
+            prefetch_args(&node->args);
+            prefetch_args(&node->outputs);
         }
         for (uint32_t i = start; i < end; i++)
-            FXL_TRY(fxl_args_unshare(arena, &nodes[order[i]].args) &&
-                    fxl_args_unshare(arena, &nodes[order[i]].outputs));
+            FXL_TRY(fxl_args_unshare(arena, &nodes[i].args) && fxl_args_unshare(arena, &nodes[i].outputs));
     }
     return true;
 }
@@ -141,7 +146,7 @@ static bool order_once(fxl_arena *arena, fxl_model *model, fxl_program *program,
         FXL_TRY(!by_module || fxl_group_by_module(&o, &tree, tree.of_node[index], order));
         for (uint32_t i = 0; (effects[index].of_graph & FXL_CHECKS) && i < graph->nodes.count; i++)
             *again |= order[i] != i;
-        FXL_TRY(fxl_gather_args(&model->arena, graph, order) && fxl_reorder_nodes(arena, graph, order));
+        FXL_TRY(fxl_reorder_nodes(arena, graph, order) && fxl_gather_args(&model->arena, graph, order));
         FXL_TRY(index == 0 || hash_graph(&o, &hashes[index]));
     }
     return true;

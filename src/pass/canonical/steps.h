@@ -43,7 +43,7 @@ uint32_t *fxl_count_waits(fxl_arena *arena, const fxl_lists *followers, uint32_t
 /* Moves the nodes so that `order[i]` becomes node i, and updates the producers of the values. */
 bool fxl_reorder_nodes(fxl_arena *arena, fxl_graph *graph, const uint32_t *order);
 
-/* For an order that scatters the nodes, and before they move: copies their arguments in that order, so that
+/* After an order that scattered the nodes of a large graph: copies their arguments in turn, so that
  * later passes read memory from front to back. */
 bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order);
 

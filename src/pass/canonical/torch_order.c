@@ -98,5 +98,5 @@ bool fxl_torch_order(fxl_arena *arena, fxl_model *model, fxl_graph *graph) {
     FXL_TRY(fxl_lists_invert(arena, &producers, count, count, &followers));
     FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){make_key, &s, order_keys, rank_outputs},
                          order));
-    return fxl_gather_args(&model->arena, graph, order) && fxl_reorder_nodes(arena, graph, order);
+    return fxl_reorder_nodes(arena, graph, order) && fxl_gather_args(&model->arena, graph, order);
 }
