@@ -14,9 +14,9 @@ add_library(fxlens_libraries OBJECT ${cjson_SOURCE_DIR}/cJSON.c ${zlib_sources})
 target_include_directories(fxlens_libraries SYSTEM PUBLIC ${cjson_SOURCE_DIR} ${zlib_SOURCE_DIR})
 target_compile_options(fxlens_libraries PRIVATE -w)
 
-# The core keeps numbers exact and gives cJSON its memory through these three functions.
+# The core keeps numbers exact, gives cJSON its memory and spares it three calls for each value.
 set_property(SOURCE ${cjson_SOURCE_DIR}/cJSON.c PROPERTY COMPILE_DEFINITIONS
-             strtod=fxl_json_strtod malloc=fxl_json_malloc free=fxl_json_free)
+             strtod=fxl_json_strtod malloc=fxl_json_malloc free=fxl_json_free strncmp=fxl_json_strncmp)
 
 if(EMSCRIPTEN)
   # zlib takes wasm32 for a 32-bit machine, though it has 64-bit words. Its CRC tables do not compress,

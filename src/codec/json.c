@@ -8,7 +8,7 @@
 /* A container that is longer is stepped through. */
 enum { LARGEST_PIECE = 4096 };
 
-static fxl_text rest_of(fxl_json_reader *reader) {
+FXL_INLINE fxl_text rest_of(fxl_json_reader *reader) {
     while (reader->position < reader->text.length) {
         char c = reader->text.data[reader->position];
         if (c > ' ' || (c != ' ' && c != '\n' && c != '\r' && c != '\t')) break;
@@ -42,7 +42,8 @@ static void set_syntax_error(fxl_json_reader *reader, const char *wanted) {
 
 #define syntax_error(reader, wanted) (set_syntax_error(reader, wanted), false)
 
-fxl_json_type fxl_json_peek(fxl_json value) {
+/* Inlined, a comparison with one type leaves one case. */
+FXL_INLINE fxl_json_type type_of(fxl_json value) {
     if (value.item) {
         switch (value.item->type) {
         case cJSON_Object: return FXL_JSON_OBJECT;
@@ -68,6 +69,8 @@ fxl_json_type fxl_json_peek(fxl_json value) {
     }
 }
 
+fxl_json_type fxl_json_peek(fxl_json value) { return type_of(value); }
+
 static const char *const type_names[] = {NULL,       "null",   "a boolean", "a number",
                                          "a string", "a list", "an object"};
 
@@ -80,8 +83,8 @@ void fxl_json_set_mismatch(fxl_json value, const char *wanted) {
     }
 }
 
-static bool expect(fxl_json value, fxl_json_type type) {
-    return fxl_json_peek(value) == type || fxl_json_expected(value, type_names[type]);
+FXL_INLINE bool expect(fxl_json value, fxl_json_type type) {
+    return type_of(value) == type || fxl_json_expected(value, type_names[type]);
 }
 
 /* The start of a container that cJSON has not had; otherwise empty. */
@@ -123,11 +126,12 @@ static bool take_quoted(fxl_json_reader *reader, fxl_text *quoted, bool *has_esc
 static fxl_text unquoted(fxl_text quoted) { return fxl_text_slice(quoted, 1, quoted.length - 1); }
 
 static bool unescape_once(fxl_json_reader *reader, fxl_text quoted, fxl_name *result) {
-    fxl_text_slot *slot;
-    FXL_TRY(slot = fxl_text_map_at(&reader->task->scratch, &reader->unescaped, quoted));
-    *result = slot->value;
-    if (!*result) FXL_TRY(fxl_json_unescape(reader, quoted, result));
-    slot->value = *result;
+    fxl_json_recent *known = &reader->unescaped[fxl_text_hash(quoted) % FXL_COUNT_OF(reader->unescaped)];
+    if (!fxl_text_equal(known->quoted, quoted)) {
+        FXL_TRY(fxl_json_unescape(reader, quoted, result));
+        *known = (fxl_json_recent){quoted, *result};
+    }
+    *result = known->name;
     return true;
 }
 

@@ -24,9 +24,9 @@ typedef struct fxl_json_reader {
     fxl_arena piece;                /* cJSON's tree of the current piece. */
     FXL_VEC(fxl_text) piece_digits; /* The text of each number in it. */
     bool out_of_memory;
-    fxl_text_map unescaped;     /* Stack traces repeat, and each is decoded once. */
-    fxl_json_recent recent[64]; /* The last string that began in each way. */
-    char path[256];             /* Built from its end, on the way out of a failure. */
+    fxl_json_recent unescaped[1024]; /* Stack traces repeat, and are seldom decoded again. */
+    fxl_json_recent recent[64];      /* The last string that began in each way. */
+    char path[256];                  /* Built from its end, on the way out of a failure. */
     size_t path_length;
 } fxl_json_reader;
 

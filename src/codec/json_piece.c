@@ -6,7 +6,8 @@
 #include <wasm_simd128.h>
 #endif
 
-/* cJSON is compiled with these three in place of malloc, free and strtod, which take no context. */
+/* cJSON is compiled with these in place of libc's, which take no context. */
+int fxl_json_strncmp(const char *text, const char *word, size_t length);
 void *fxl_json_malloc(size_t size);
 void fxl_json_free(void *pointer);
 double fxl_json_strtod(const char *text, char **end);
@@ -17,6 +18,11 @@ void *fxl_json_malloc(size_t size) {
     void *pointer = fxl_arena_uninitialized(&parsing->piece, size);
     if (!pointer) parsing->out_of_memory = true;
     return pointer;
+}
+
+/* Each value is compared with `null`, `false` and `true`. Unlike libc's, this is inlined. */
+int fxl_json_strncmp(const char *text, const char *word, size_t length) {
+    return *text != *word || strncmp(text, word, length) != 0;
 }
 
 void fxl_json_free(void *pointer) { (void)pointer; }

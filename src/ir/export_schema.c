@@ -153,7 +153,7 @@ TYPE(named_arguments, LIST(fxl_arg, named_argument));
 
 const fxl_schema_type fxl_schema_node = {STRUCT(fxl_node, record,
     FIELD("target", string, fxl_node, target, 0),
-    FIELD("inputs", named_arguments, fxl_node, args, PIECE),
+    FIELD("inputs", named_arguments, fxl_node, args, FXL_FIELD_REPEATS),
     FIELD("outputs", fxl_schema_arguments, fxl_node, outputs, PIECE),
     FIELD("metadata", metadata, fxl_node, metadata, 0),
     FIELD("is_hop_single_tensor_return", optional_bool, fxl_node, is_hop_single_tensor_return, NULLABLE),

@@ -46,7 +46,8 @@ enum {
     FXL_FIELD_OPTIONAL = 1,
     FXL_FIELD_NULLABLE = 2,
     FXL_FIELD_UNLESS_NULL = 4, /* Optional, and left out when it is null. */
-    FXL_FIELD_PIECE = 8        /* Small enough to be parsed in one go. */
+    FXL_FIELD_PIECE = 8,       /* Small enough to be parsed in one go. */
+    FXL_FIELD_REPEATS = 16     /* A list of arguments, many of which other nodes have too. */
 };
 
 typedef struct fxl_schema_field {

@@ -112,3 +112,43 @@ bool fxl_decode_argument(fxl_export_decoder *decoder, const fxl_schema_type *typ
         return fxl_json_get_string(json, &text) && fxl_decode_value_name(decoder, text, &arg->value);
     }
 }
+
+/* Whether it means the same in any graph. */
+static bool is_constant(const fxl_arg *arg) {
+    for (uint32_t i = 0; fxl_arg_has_children(arg) && i < arg->children.count; i++)
+        FXL_TRY(is_constant(&arg->children.items[i]));
+    return arg->kind != FXL_ARG_VALUE && arg->kind != FXL_ARG_GRAPH && arg->kind != FXL_ARG_UNKNOWN_CASE;
+}
+
+/* A model has few distinct constants, such as `dim=-1`, and each is parsed once. */
+static bool decode_once(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                        fxl_arg *arg) {
+    fxl_text extent = fxl_json_extent(json);
+    const fxl_arg *known = fxl_text_map_get(&decoder->constants, extent);
+    if (known) {
+        fxl_json_jump(json, extent);
+        *arg = *known;
+        return !fxl_arg_has_children(arg) || fxl_args_unshare(decoder->arena, &arg->children);
+    }
+    FXL_TRY(fxl_json_parse_piece(&json) && fxl_decode(decoder, type, json, arg));
+    if (!extent.length || !is_constant(arg)) return true;
+    fxl_arena *scratch = &decoder->task->scratch;
+    fxl_text_slot *slot = fxl_text_map_at(scratch, &decoder->constants, extent);
+    return slot && (slot->value = fxl_arena_copy(scratch, arg, 1, sizeof *arg));
+}
+
+bool fxl_decode_repeating(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                          fxl_args *args) {
+    fxl_arg usual[6];
+    fxl_args list = {usual, 0, FXL_COUNT_OF(usual)};
+    fxl_json_items items;
+    FXL_TRY(fxl_json_enter(json, FXL_JSON_ARRAY, &items));
+    while (fxl_json_next(&items)) {
+        fxl_arg arg = {0};
+        if (!decode_once(decoder, type->element, items.value, &arg)) return fxl_json_fail_in(&items);
+        FXL_TRY(FXL_PUSH(&decoder->task->scratch, &list, arg));
+    }
+    FXL_TRY(!items.failed && FXL_UNSHARE(decoder->arena, &list));
+    *args = list;
+    return true;
+}

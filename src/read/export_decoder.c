@@ -27,6 +27,7 @@ static bool decode_field(fxl_export_decoder *decoder, const fxl_schema_field *fi
         set_null(field->type, target);
         return fxl_json_get_null(json);
     }
+    if (field->flags & FXL_FIELD_REPEATS) return fxl_decode_repeating(decoder, field->type, json, target);
     if (field->flags & FXL_FIELD_PIECE) FXL_TRY(fxl_json_parse_piece(&json));
     return fxl_decode(decoder, field->type, json, target);
 }

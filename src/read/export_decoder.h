@@ -23,6 +23,7 @@ typedef struct fxl_export_decoder {
     fxl_program *program;
     fxl_graph_draft *draft; /* The root's, outside any graph: signatures name its values. */
     fxl_text_map formulas;
+    fxl_text_map constants;                        /* From the text of a named argument to the fxl_arg. */
     fxl_text_map shared[FXL_VALUE_CUSTOM_OBJ + 1]; /* For each table of values, from text to what it meant. */
 } fxl_export_decoder;
 
@@ -35,6 +36,9 @@ bool fxl_decode_list(fxl_export_decoder *decoder, fxl_arena *arena, const fxl_sc
                      fxl_json json, void *vec);
 bool fxl_decode_number(fxl_export_decoder *decoder, fxl_number_kind expected, fxl_json json,
                        fxl_number *number);
+
+bool fxl_decode_repeating(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                          fxl_args *args);
 
 /* Reads the one member of a union into `target`. `*chosen` is its place among the type's fields; for a case
  * that is not among them it is FXL_NONE, and `*unknown` is the union's JSON. */
