@@ -112,9 +112,8 @@ static bool reserve_room(arrangement *state, uint32_t frames) {
     for (uint32_t i = 0; i < picture->boxes.count; i++)
         counts[frame_index(state, box_at(state, i)->parent)].boxes++;
     for (uint32_t i = 0; i < picture->edges.count; i++) {
-        const fxl_edge *edge = &picture->edges.items[i];
-        bool shares_stub = i && edge[-1].start == edge->start && edge[-1].to == edge->to;
-        counts[frame_index(state, box_at(state, edge->to)->parent)].links += !shares_stub;
+        uint32_t parent = box_at(state, picture->edges.items[i].to)->parent;
+        counts[frame_index(state, parent)].links += !fxl_edge_shares_stub(picture, i);
     }
     for (uint32_t i = 0; i < frames; i++) {
         frame *own = &state->frames[i];

@@ -158,6 +158,12 @@ uint64_t fxl_legend_styles(const fxl_picture *picture);
 /* Fits the scale of colours to the boxes that are drawn. */
 void fxl_picture_scale_heat(fxl_picture *picture);
 
+/* With the edge before it, on which it then lies. */
+static inline bool fxl_edge_shares_stub(const fxl_picture *picture, uint32_t index) {
+    const fxl_edge *edge = &picture->edges.items[index];
+    return index && edge[-1].start == edge->start && edge[-1].to == edge->to;
+}
+
 static inline bool fxl_box_is_stacked(const fxl_picture *picture, const fxl_box *box) {
     return box->kind == FXL_BOX_CLOSED && fxl_item_at(&picture->outline, box->item)->kind == FXL_ITEM_RUN;
 }

@@ -12,6 +12,7 @@ import {
   seededRandom,
   withModel,
 } from '../support.js';
+import { shapes } from '../view/graphs.js';
 
 const canonicalText = (input, options) =>
   withModel(input, async (model) => {
@@ -174,6 +175,11 @@ test('ties between identical dead nodes leave no trace', async () => {
       `trial ${trial}`,
     );
   }
+});
+
+test('nor does order in a graph so large that its arguments are moved', async () => {
+  const original = shapes.tangled(33_000, seededRandom(5));
+  assert.ok((await canonicalText(scrambled(original, seededRandom(6)))) === (await canonicalText(original)));
 });
 
 test("a module's nodes stay together, and its calls in order", async () => {

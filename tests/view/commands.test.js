@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { program } from '../programs.js';
 import { fixture, seededRandom, withModel } from '../support.js';
 import { add, inModule, unary } from './graphs.js';
-import { assertSound, openView, titles } from './scene.js';
+import { assertSound, openView, readColumns, titles } from './scene.js';
 
 const mlp = fixture('export/2.14/mlp.pt2');
 
@@ -102,6 +102,22 @@ test('a trace dims what is neither upstream nor downstream', (t) =>
     assert.deepEqual(dimmed('downstream'), ['x', 'relu', 'neg']);
     assert.deepEqual(dimmed('both'), ['neg']);
     assert.deepEqual(flagged(view.run('trace'), 'dimmed'), []);
+  }));
+
+test('flags alone are those of the whole scene', (t) =>
+  withModel(fork, (model) => {
+    const view = model.view();
+    t.after(() => view.dispose());
+    const { item } = view.json('describe', { key: 'left2' });
+    for (const [command, options] of [
+      ['trace', { item }],
+      ['highlight', { query: 'neg' }],
+    ]) {
+      const { column } = readColumns(view.call(command, { ...options, flagsOnly: true }));
+      const { boxFlags, edgeFlags } = readColumns(view.call('scene')).column;
+      assert.deepEqual(column, { boxFlags, edgeFlags });
+      assert.ok(boxFlags.some(Boolean) && edgeFlags.some(Boolean));
+    }
   }));
 
 test('isolation draws only some items, and is part of the state', (t) =>

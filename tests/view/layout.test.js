@@ -81,6 +81,25 @@ test('a value that feeds every layer is a labelled stub in each', (t) =>
     assert.ok(scene.edges.filter(({ from, stubbed }) => from === 0 && !stubbed).length < 6);
   }));
 
+test('a box with over a thousand lines gets stubs for all but the nearest', async (t) => {
+  const sceneOf = (count) =>
+    withModel(shapes.wide(count, seededRandom(1)), (model) => openView(t, model, { depth: 'all' }).run());
+  assert.ok((await sceneOf(900)).edges.every(({ stubbed }) => !stubbed));
+  const crowded = await sceneOf(1100);
+  assertSound(crowded);
+  assert.ok(crowded.edges.length > 2200 && crowded.edges.filter(({ stubbed }) => !stubbed).length < 10);
+  assert.ok(titles(crowded, 'stub').some((title) => /^10\d\d more$/.test(title)));
+});
+
+test('a line past 511 rows becomes a stub', async (t) => {
+  const stubsOf = (length) => {
+    const { nodes } = shapes.deep(length, seededRandom(1)).graph_module.graph;
+    const json = program(['x'], [...nodes, add(nodes.at(-1).name, 'x', 'y')], ['y']);
+    return withModel(json, (model) => titles(openView(t, model, { depth: 'all' }).run(), 'stub'));
+  };
+  assert.deepEqual([await stubsOf(500), await stubsOf(520)], [[], ['x']]);
+});
+
 test('flat models have no more crossings than Graphviz gives them', needsCorpus, async (t) => {
   for (const name of ['bert_12', 'llama_2', 'shufflenet']) {
     await withModel(corpus(`models/${name}.pt2`), (model) => {

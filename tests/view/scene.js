@@ -5,12 +5,17 @@ const ARRAYS = { u8: Uint8Array, u32: Uint32Array, f32: Float32Array };
 const KINDS = ['operator', 'input', 'output', 'closed', 'open', 'stub'];
 const NONE = 0xffffffff;
 
-export function readScene(bytes) {
+export function readColumns(bytes) {
   const length = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
   const header = JSON.parse(Buffer.from(bytes.subarray(4, 4 + length)).toString());
   const column = {};
   for (const [name, [type, offset, count]] of Object.entries(header.columns))
     column[name] = new ARRAYS[type](bytes.buffer, bytes.byteOffset + 4 + length + offset, count);
+  return { header, column };
+}
+
+export function readScene(bytes) {
+  const { header, column } = readColumns(bytes);
   const range = (starts, index) =>
     Array.from({ length: starts[index + 1] - starts[index] }, (_, step) => starts[index] + step);
   const string = (index) =>

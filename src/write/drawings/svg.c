@@ -134,7 +134,8 @@ static void write_edges(fxl_out *out, const fxl_picture *picture, uint32_t style
         bool any = false;
         for (uint32_t i = 0; i < picture->edges.count; i++) {
             const fxl_edge *edge = &picture->edges.items[i];
-            if (edge->style != style) continue;
+            if (edge->style != style || (fxl_edge_shares_stub(picture, i) && edge[-1].style == style))
+                continue;
             if (!any) {
                 fxl_write_numbered(out, heads ? "<g class=\"a" : "<g fill=\"none\" class=\"e", style);
                 if (!heads) fxl_out_format(out, "\" stroke-width=\"%g", FXL_EDGE_WIDTH);
