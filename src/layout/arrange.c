@@ -83,13 +83,12 @@ static bool mark_main_path(arrangement *state) {
     fxl_picture *picture = state->picture;
     struct {
         uint32_t heft, came_by;
-    } *best = fxl_arena_zeroed(&state->arena, picture->boxes.count + 1, sizeof *best);
+    } *best = fxl_arena_zeroed(&state->scratch, picture->boxes.count + 1, sizeof *best);
     uint32_t end = 0, most = 0;
     FXL_TRY(best);
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
-        uint32_t heft =
-            best[edge->from].heft + fxl_item_at(&picture->outline, box_at(state, edge->from)->item)->heft;
+        uint32_t heft = best[edge->from].heft + box_at(state, edge->from)->heft;
         if (is_minor(edge) || heft <= best[edge->to].heft) continue;
         best[edge->to].heft = heft;
         best[edge->to].came_by = i + 1;
@@ -135,8 +134,8 @@ static bool add_vertices(arrangement *state) {
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
         fxl_box *box = box_at(state, i);
         fxl_dag *dag = &frame_of(state, box->parent)->dag;
-        fxl_vertex vertex = {.role = box->kind == FXL_BOX_OPEN ? FXL_VERTEX_FRAME : FXL_VERTEX_BOX};
-        if (box->kind != FXL_BOX_STUB) vertex.weight = fxl_item_at(&picture->outline, box->item)->heft;
+        fxl_vertex vertex = {.weight = box->heft,
+                             .role = box->kind == FXL_BOX_OPEN ? FXL_VERTEX_FRAME : FXL_VERTEX_BOX};
         state->vertex_of[i] = dag->vertices.count;
         FXL_TRY(FXL_PUSH(&state->arena, &dag->vertices, vertex) && fxl_picture_write_card(picture, box));
         set_size(state, i, fxl_box_card(picture, box)->width, fxl_box_card(picture, box)->height);
@@ -223,7 +222,7 @@ static bool thread_edges(arrangement *state) {
     fxl_picture *picture = state->picture;
     fxl_lists by_start;
     if (!picture->edges.count) return true;
-    FXL_TRY(fxl_lists_by_key(&state->arena, &picture->edges.items->start, sizeof(fxl_edge),
+    FXL_TRY(fxl_lists_by_key(&state->scratch, &picture->edges.items->start, sizeof(fxl_edge),
                              picture->edges.count, picture->boxes.count, &by_start));
     const fxl_edge *previous = NULL;
     uint32_t count = picture->edges.count;
@@ -356,8 +355,12 @@ static bool route_edge(const arrangement *state, fxl_edge *edge) {
 
 static bool arrange(arrangement *state) {
     fxl_picture *picture = state->picture;
-    FXL_TRY(mark_main_path(state) && fxl_picture_add_stubs(&state->arena, picture) && add_vertices(state) &&
-            thread_edges(state));
+    /* Each step takes over the memory of the last, which is still in the cache. */
+    FXL_TRY(mark_main_path(state));
+    fxl_arena_free(&state->scratch);
+    FXL_TRY(fxl_picture_add_stubs(&state->scratch, picture));
+    fxl_arena_free(&state->scratch);
+    FXL_TRY(add_vertices(state) && thread_edges(state));
     for (uint32_t i = picture->boxes.count; i--;) {
         if (box_at(state, i)->kind != FXL_BOX_OPEN) continue;
         FXL_TRY(place_frame(state, frame_of(state, i)));

@@ -186,7 +186,8 @@ static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uin
         const fxl_item *item = fxl_item_at(outline, child);
         if (!fxl_picture_admits(picture, child)) continue;
         bool open = fxl_picture_is_open(picture, child);
-        fxl_box box = {.item = child, .parent = parent, .depth = depth};
+        fxl_box box = {
+            .item = child, .parent = parent, .depth = depth, .family = item->family, .heft = item->heft};
         box.kind = open ? FXL_BOX_OPEN : fxl_item_is_group(item) ? FXL_BOX_CLOSED : item->kind;
         FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, box));
         picture->box_of[child] = index;

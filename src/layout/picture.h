@@ -50,6 +50,9 @@ typedef struct fxl_box {
         more; /* How many of its edges start at stubs; of a stub, how many other producers it stands for. */
     uint16_t depth;
     uint8_t kind;
+    uint8_t family; /* Of a node. This and `heft` are copies, which spare a large picture a pass over the
+                       items. */
+    uint32_t heft;
     uint32_t card; /* In the picture's `cards`. */
 } fxl_box;
 

@@ -62,7 +62,8 @@ uint32_t fxl_box_style(const fxl_picture *picture, const fxl_box *box) {
     if (picture->heat.numbers)
         return is_heated(picture, box) ? heat_style(&picture->heat, picture->heat.numbers[box->item])
                                        : FXL_STYLE_PLAIN;
-    return picture->merged ? (uint32_t)FXL_STYLE_PLAIN + item->mark : group_family(&picture->outline, item);
+    if (picture->merged) return (uint32_t)FXL_STYLE_PLAIN + item->mark;
+    return box->kind == FXL_BOX_CLOSED ? group_family(&picture->outline, item) : box->family;
 }
 
 const char *fxl_legend_title(const fxl_picture *picture) {
