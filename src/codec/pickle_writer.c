@@ -74,7 +74,7 @@ void fxl_pickler_recall(fxl_pickler *p, uint32_t place) {
 /* The text's record, whose place is FXL_NONE until it is written; valid until the next call. */
 static written_text *find_by_contents(fxl_pickler *p, fxl_text text) {
     fxl_arena *arena = &p->task->scratch;
-    for (uint64_t key = fxl_text_hash(text);; key++) {
+    for (uint64_t key = fxl_text_map_hash(text);; key++) {
         uint32_t *index = fxl_map_at(arena, &p->strings, key);
         if (index && *index == FXL_NONE && FXL_PUSH(arena, &p->texts, (written_text){text, FXL_NONE})) {
             *index = p->texts.count - 1;

@@ -22,6 +22,7 @@ typedef struct search {
     uint32_t term_count;
     fxl_out printed;
     fxl_indices *hits;
+    fxl_text label; /* Of the current node. It has been tried, and is mostly its value's name too. */
 } search;
 
 static char lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(c + 32) : c; }
@@ -86,7 +87,8 @@ static bool remember(search *state, term *wanted, const void *subject, bool verd
 
 static bool value_matches(search *state, term *wanted, const fxl_value *value) {
     uint32_t known;
-    if (wanted->fields & NAME && text_matches(wanted, fxl_name_text(value->name))) return true;
+    fxl_text name = fxl_name_text(value->name);
+    if (wanted->fields & NAME && name.data != state->label.data && text_matches(wanted, name)) return true;
     for (uint32_t i = 0; value->kind == FXL_VALUE_SEQUENCE && i < value->element_count; i++)
         if (value_matches(state, wanted, &value->elements[i])) return true;
     return wanted->fields & (DTYPE | SHAPE) && value->kind == FXL_VALUE_TENSOR &&
@@ -126,7 +128,8 @@ static bool item_matches(search *state, term *wanted, uint32_t index) {
         REMEMBERED(node->target,
                    text_matches(wanted, target) || text_matches(wanted, fxl_operator_short_name(target))))
         return true;
-    if (wanted->fields & NAME && text_matches(wanted, fxl_node_label(graph, node))) return true;
+    state->label = fxl_node_label(graph, node);
+    if (wanted->fields & NAME && text_matches(wanted, state->label)) return true;
     if (wanted->fields & NAME && item->kind == FXL_ITEM_WEIGHT &&
         text_matches(wanted, fxl_item_name(outline, item)))
         return true;
