@@ -1,10 +1,12 @@
-/* Thompson's construction: every state that the pattern could be in is followed at once. */
+/* Thompson's construction: every state that the pattern could be in is followed at once. The sets of
+ * states that come up are remembered, with where each ASCII character leads from them. */
 #include "codec/regex.h"
 
 #include "base/scan.h"
 
 #define MAX_STATES 400
 #define MAX_GROUP_DEPTH 32
+#define MAX_SITUATIONS 64
 
 enum { TAKE, SPLIT, JUMP, AT_START, AT_END, AT_BOUNDARY };
 
@@ -16,11 +18,28 @@ typedef struct state {
     int32_t low, high; /* and this range of the other characters. */
 } state;
 
+enum { END_OF_TEXT = 128, OTHER_CHARACTER, SYMBOL_COUNT };
+enum { NOTHING, WORD, NO_WORD };
+
+/* All that matters of the text so far. */
+typedef struct past {
+    uint8_t states[MAX_STATES / 8 + 1]; /* A bit for each that the last character led to. */
+    uint8_t last;                       /* What kind of character that was. */
+} past;
+
+typedef struct situation {
+    past past;
+    uint8_t next[SYMBOL_COUNT]; /* By symbol: an index, FOUND, or zero when it is not known. */
+} situation;
+
+enum { FOUND = UINT8_MAX };
+
 struct fxl_regex {
     state states[MAX_STATES];
     int count;
     uint32_t step, reached[MAX_STATES + 1];
-    uint16_t lists[2][MAX_STATES + 1];
+    situation situations[MAX_SITUATIONS]; /* The first is the start of a text, to which nothing leads. */
+    int last_situation;
     fxl_text rest;
     const char *problem;
 };
@@ -173,48 +192,74 @@ fxl_regex *fxl_regex_compile(fxl_task *task, fxl_text pattern) {
     return NULL;
 }
 
-typedef struct frontier {
-    uint16_t *states;
-    int count;
-    fxl_text text;
-    size_t at;
-} frontier;
+/* Stepping over one character, or over the end. */
+typedef struct move {
+    int32_t character;
+    bool at_start, at_end, at_boundary;
+    past after;
+} move;
+
+static bool takes(const state *set, int32_t c) {
+    bool inside = c >= 0 && c < 128 ? set->ascii[c / 8] >> c % 8 & 1 : c >= set->low && c <= set->high;
+    return inside != (set->offset != 0);
+}
 
 /* True when the end of the pattern is reached. */
-static bool follow(fxl_regex *regex, frontier *next, int index) {
+static bool follow(fxl_regex *regex, move *m, int index) {
     for (; index < regex->count; index++) {
         const state *here = &regex->states[index];
         if (regex->reached[index] == regex->step) return false;
         regex->reached[index] = regex->step;
-        bool at_start = next->at == 0, at_end = next->at == next->text.length;
-        if (here->kind == TAKE) next->states[next->count++] = (uint16_t)index;
-        if (here->kind == TAKE || (here->kind == AT_START && !at_start) || (here->kind == AT_END && !at_end))
+        if (here->kind == TAKE && takes(here, m->character))
+            m->after.states[(index + 1) / 8] |= 1 << (index + 1) % 8;
+        if (here->kind == TAKE || (here->kind == AT_START && !m->at_start) ||
+            (here->kind == AT_END && !m->at_end) || (here->kind == AT_BOUNDARY && !m->at_boundary))
             return false;
         if (here->kind == JUMP) index += here->offset - 1;
-        if (here->kind == SPLIT && follow(regex, next, index + here->offset)) return true;
-        if (here->kind == AT_BOUNDARY && (!at_start && fxl_is_word_byte(next->text.data[next->at - 1])) ==
-                                             (!at_end && fxl_is_word_byte(next->text.data[next->at])))
-            return false;
+        if (here->kind == SPLIT && follow(regex, m, index + here->offset)) return true;
     }
     return true;
 }
 
-bool fxl_regex_finds(fxl_regex *regex, fxl_text text) {
-    frontier next = {regex->lists[0], 0, text, 0};
+static uint8_t work_out(fxl_regex *regex, situation *from, int symbol, int32_t character) {
+    bool at_end = symbol == END_OF_TEXT, is_word = !at_end && fxl_is_word_byte((char)symbol);
+    move m = {character,
+              from->past.last == NOTHING,
+              at_end,
+              is_word != (from->past.last == WORD),
+              {.last = is_word ? WORD : NO_WORD}};
+    bool found = false;
     regex->step++;
-    for (int turn = 1; !follow(regex, &next, 0); turn = !turn) {
-        if (next.at == text.length) return false;
-        frontier current = next;
-        int32_t c = fxl_text_next_char(text, &next.at);
-        next.states = regex->lists[turn];
-        next.count = 0;
-        regex->step++;
-        for (int i = 0; i < current.count; i++) {
-            const state *set = &regex->states[current.states[i]];
-            bool inside =
-                c >= 0 && c < 128 ? set->ascii[c / 8] >> c % 8 & 1 : c >= set->low && c <= set->high;
-            if (inside != (set->offset != 0) && follow(regex, &next, current.states[i] + 1)) return true;
-        }
+    for (int i = 0; i <= regex->count && !found; i++)
+        found = (!i || from->past.states[i / 8] >> i % 8 & 1) && follow(regex, &m, i);
+    int to = found ? FOUND : 1;
+    while (to <= regex->last_situation && memcmp(&regex->situations[to].past, &m.after, sizeof m.after) != 0)
+        to++;
+    if (symbol != OTHER_CHARACTER) from->next[symbol] = (uint8_t)to;
+    if (found || to <= regex->last_situation) return (uint8_t)to;
+    if (to == MAX_SITUATIONS) {
+        regex->situations[0] = (situation){0};
+        to = 1;
     }
-    return true;
+    regex->situations[regex->last_situation = to] = (situation){m.after};
+    return (uint8_t)to;
+}
+
+bool fxl_regex_finds(fxl_regex *regex, fxl_text text) {
+    uint8_t now = 0;
+    for (size_t at = 0; now != FOUND && at <= text.length;) {
+        situation *from = &regex->situations[now];
+        int32_t character = 0;
+        int symbol = END_OF_TEXT;
+        if (at == text.length) {
+            at++;
+        } else if (text.data[at] & 0x80) {
+            character = fxl_text_next_char(text, &at);
+            symbol = OTHER_CHARACTER;
+        } else {
+            symbol = character = (unsigned char)text.data[at++];
+        }
+        now = from->next[symbol] ? from->next[symbol] : work_out(regex, from, symbol, character);
+    }
+    return now == FOUND;
 }

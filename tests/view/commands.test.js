@@ -86,6 +86,25 @@ test("expressions match as JavaScript's do, and cannot be made to backtrack", as
   });
 });
 
+test('so do boundaries, and expressions that pass through more sets of states than are remembered', (t) => {
+  const random = seededRandom(4);
+  const names = Array.from({ length: 90 }, () =>
+    Array.from({ length: 30 }, () => random.pick([...'aaabbb-'])).join(''),
+  );
+  return withModel(program(names, [], []), (model) => {
+    const view = openView(t, model);
+    for (const source of ['a.{9}b$', '^b.*a.{8}-a', '\\bab\\b', 'a\\b.{7}-', '^\\b.*b\\b$']) {
+      const found = view.ask('search', { query: `name:/${source}/` }).hits.map(({ key }) => key);
+      assert.deepEqual(
+        found,
+        names.filter((name) => new RegExp(source).test(name)),
+        source,
+      );
+      assert.ok(found.length > 0 && found.length < names.length, source);
+    }
+  });
+});
+
 test('a hit marks the closed group that holds it, until it is revealed', (t) =>
   withModel(fork, (model) => {
     const view = openView(t, model, { depth: 0 });
