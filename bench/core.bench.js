@@ -35,9 +35,10 @@ compare('peak memory of load, canonicalize, export', memory / 1e6, 'the JSON', t
 });
 
 const loading = await median(() => loadOnly(large), 11);
-compare(`load ${nameOf(large)}`, loading, 'JSON.parse', await median(() => JSON.parse(text), 11), {
-  atMost: 1,
-});
+const parsing = await median(() => JSON.parse(text), 11);
+compare(`load ${nameOf(large)}`, loading, 'JSON.parse', parsing, { atMost: 1 });
+const json = Buffer.from(text);
+compare('load its JSON from memory', await median(() => loadOnly(json), 11), 'JSON.parse', parsing);
 
 const model = await load(large);
 const other = await load(Buffer.from(JSON.stringify(edited(programOf(large), 10, seededRandom(1)).program)));
