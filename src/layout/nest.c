@@ -1,5 +1,6 @@
 /* Puts nodes into their modules. A module stays whole unless that would make a cycle; then it comes in
  * pieces. */
+#include "base/heap.h"
 #include "layout/outline.h"
 
 /* With more inputs than this, each is drawn where it is first used. */
@@ -29,7 +30,7 @@ typedef struct schedule {
     uint32_t count;
     FXL_VEC(unit) units;
     uint32_t *unit_of, *following, *waiting; /* By index in the list. */
-    fxl_indices ready;                       /* A heap of the first nodes of units that wait for nothing. */
+    fxl_heap ready;                          /* The first nodes of units that wait for nothing. */
     fxl_indices placed;
 } schedule;
 
@@ -39,22 +40,8 @@ static uint32_t submodule_holding(const fxl_module_tree *tree, uint32_t module, 
     return module > outer ? module : FXL_NONE;
 }
 
-static void push_ready(fxl_indices *heap, uint32_t value) {
-    uint32_t at = heap->count++;
-    for (; at && heap->items[(at - 1) / 2] > value; at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = value;
-}
-
-static uint32_t pop_ready(fxl_indices *heap) {
-    uint32_t least = heap->items[0], value = heap->items[--heap->count], at = 0;
-    for (uint32_t child = 1; child < heap->count; at = child, child = 2 * child + 1) {
-        child += child + 1 < heap->count && heap->items[child + 1] < heap->items[child];
-        if (heap->items[child] >= value) break;
-        heap->items[at] = heap->items[child];
-    }
-    heap->items[at] = value;
-    return least;
+static bool make_ready(schedule *plan, const unit *free_unit) {
+    return fxl_heap_push(plan->nest->scratch, &plan->ready, 0, free_unit->next, NULL, NULL);
 }
 
 static bool form_units(schedule *plan, uint32_t outer) {
@@ -83,7 +70,7 @@ static bool form_units(schedule *plan, uint32_t outer) {
 }
 
 /* Places a unit's nodes for as long as they wait for nothing. */
-static void place_piece(schedule *plan, uint32_t index) {
+static bool place_piece(schedule *plan, uint32_t index) {
     const nesting *nest = plan->nest;
     unit *piece = &plan->units.items[index];
     for (; piece->next != FXL_NONE && !plan->waiting[piece->next];
@@ -94,30 +81,31 @@ static void place_piece(schedule *plan, uint32_t index) {
             if (!at-- || plan->unit_of[at] == index) continue;
             unit *other = &plan->units.items[plan->unit_of[at]];
             plan->waiting[at]--;
-            if (!--other->waiting) push_ready(&plan->ready, other->next);
+            if (!--other->waiting) FXL_TRY(make_ready(plan, other));
         }
     }
+    return true;
 }
 
 static bool schedule_units(schedule *plan, uint32_t outer) {
     nesting *nest = plan->nest;
-    uint32_t *memory = FXL_NEW(nest->scratch, uint32_t, (size_t)plan->count * 5);
+    uint32_t *memory = FXL_NEW(nest->scratch, uint32_t, (size_t)plan->count * 4);
     FXL_TRY(memory);
     plan->unit_of = memory;
     plan->following = memory + plan->count;
     plan->waiting = plan->following + plan->count;
-    plan->ready.items = plan->waiting + plan->count;
-    plan->placed.items = plan->ready.items + plan->count;
+    plan->placed.items = plan->waiting + plan->count;
     FXL_TRY(form_units(plan, outer));
     for (uint32_t u = 0; u < plan->units.count; u++) {
         const unit *each = &plan->units.items[u];
         if (each->module != FXL_NONE) nest->unit_of_module[each->module] = 0;
-        if (!each->waiting) push_ready(&plan->ready, each->next);
+        if (!each->waiting) FXL_TRY(make_ready(plan, each));
     }
     /* When every unit waits, there is a cycle. The earliest node without a place can always start a piece. */
     for (uint32_t earliest = 0; plan->placed.count < plan->count;) {
         while (plan->units.items[plan->unit_of[earliest]].next != earliest) earliest++;
-        place_piece(plan, plan->unit_of[plan->ready.count ? pop_ready(&plan->ready) : earliest]);
+        uint32_t first = plan->ready.count ? fxl_heap_pop(&plan->ready, NULL, NULL) : earliest;
+        FXL_TRY(place_piece(plan, plan->unit_of[first]));
     }
     for (uint32_t i = 0; i < plan->count; i++) nest->index_in_list[plan->nodes[i]] = 0;
     return true;
