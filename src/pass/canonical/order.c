@@ -45,8 +45,9 @@ bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) 
     enum { NODES_IN_CACHE = 1 << 15 };
     fxl_node *nodes = graph->nodes.items;
     uint32_t count = graph->nodes.count, jumps = 0;
+    if (count <= NODES_IN_CACHE) return true;
     for (uint32_t i = 1; i < count; i++) jumps += order[i] != order[i - 1] + 1;
-    if (count <= NODES_IN_CACHE || jumps < count / 2) return true;
+    if (jumps < count / 2) return true;
     for (uint32_t start = 0, end; start < count; start = end) {
         end = fxl_prefetch_batch_end(start, count);
         for (uint32_t i = start; i < end; i++) {
