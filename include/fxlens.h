@@ -51,6 +51,8 @@ fxl_source fxl_memory_source(const void *bytes, size_t size);
 typedef struct fxl_sink {
     void *user;
     bool (*write)(void *user, const void *bytes, size_t length);
+    /* May be NULL. Where the length of the whole output is known, as a scene's is, this is told first. */
+    void (*expect)(void *user, size_t length);
 } fxl_sink;
 
 /* The graphs of one file. Immutable. */

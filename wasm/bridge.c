@@ -12,6 +12,7 @@ IMPORT(read) fxl_status host_read(void *source, double offset, void *buffer, siz
 IMPORT(prefetch) void host_prefetch(void *source, double offset, double length);
 IMPORT(close) void host_close(void *source);
 IMPORT(write) bool host_write(void *channel, const void *bytes, size_t length);
+IMPORT(expect) void host_expect(void *channel, size_t length);
 IMPORT(notice) void host_notice(void *channel, const char *message);
 
 #ifdef FXL_READ_ONLY
@@ -66,7 +67,7 @@ call *call_new(const char *strings, size_t option_count, const fxl_model *other,
     if (!made) return NULL;
     made->request = (fxl_request){made->options, option_count, other, attachment ? &made->attachment : NULL,
                                   host_notice,   made};
-    made->sink = (fxl_sink){made, host_write};
+    made->sink = (fxl_sink){made, host_write, host_expect};
     made->attachment = host_source(attachment, attachment_size);
     made->name = take_string(&strings);
     for (size_t i = 0; i < option_count; i++) {

@@ -8,6 +8,7 @@ import { FxlensError, statusCodes } from './error.js';
 /**
  * @typedef {object} Channel Where one call's output goes.
  * @property {(chunk: Uint8Array) => void} [write] The chunk is borrowed.
+ * @property {(length: number) => void} [expect] Of all chunks together.
  * @property {(message: string) => void} [notice]
  */
 
@@ -56,6 +57,8 @@ export class Core {
       parse_float: (pointer, length) => Number(decoder.decode(this.#bytes(pointer, length))),
       write: (call, pointer, length) =>
         this.#guarded(0, () => (this.#calls.get(call >>> 0)?.write?.(this.#bytes(pointer, length)), 1)),
+      expect: (call, length) =>
+        this.#guarded(0, () => (this.#calls.get(call >>> 0)?.expect?.(length >>> 0), 1)),
       notice: (call, pointer) =>
         this.#guarded(0, () => (this.#calls.get(call >>> 0)?.notice?.(this.#string(pointer)), 1)),
     };
@@ -164,8 +167,21 @@ export class Collector {
   /** @type {Uint8Array<ArrayBuffer>[]} */
   chunks = [];
 
+  /** @type {number | undefined} How much of an expected whole has come. */
+  #filled;
+
+  /** @param {number} length */
+  expect = (length) => {
+    this.chunks = [new Uint8Array(length)];
+    this.#filled = 0;
+  };
+
   /** @param {Uint8Array} chunk */
-  write = (chunk) => void this.chunks.push(chunk.slice());
+  write = (chunk) => {
+    if (this.#filled === undefined) return void this.chunks.push(chunk.slice());
+    this.chunks[0].set(chunk, this.#filled);
+    this.#filled += chunk.length;
+  };
 
   bytes() {
     if (this.chunks.length === 1) return this.chunks[0];

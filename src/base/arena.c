@@ -48,18 +48,18 @@ void *fxl_arena_uninitialized(fxl_arena *arena, size_t size) {
     return fxl_arena_take(arena, size);
 }
 
-static void *allocate_array(fxl_arena *arena, size_t count, size_t item_size) {
+void *fxl_arena_array(fxl_arena *arena, size_t count, size_t item_size) {
     size_t size;
     return __builtin_mul_overflow(count, item_size, &size) ? NULL : fxl_arena_uninitialized(arena, size);
 }
 
 void *fxl_arena_zeroed(fxl_arena *arena, size_t count, size_t item_size) {
-    void *items = allocate_array(arena, count, item_size);
+    void *items = fxl_arena_array(arena, count, item_size);
     return items ? memset(items, 0, count * item_size) : NULL;
 }
 
 void *fxl_arena_copy(fxl_arena *arena, const void *items, size_t count, size_t item_size) {
-    void *copy = allocate_array(arena, count, item_size);
+    void *copy = fxl_arena_array(arena, count, item_size);
     return copy && count ? memcpy(copy, items, count * item_size) : copy;
 }
 
@@ -92,7 +92,7 @@ void fxl_arena_free(fxl_arena *arena) {
 static bool move_items(fxl_arena *arena, void *vec, size_t item_size, uint64_t capacity) {
     any_vec header;
     memcpy(&header, vec, sizeof header);
-    char *items = capacity < FXL_NONE ? allocate_array(arena, (size_t)capacity, item_size) : NULL;
+    char *items = capacity < FXL_NONE ? fxl_arena_array(arena, (size_t)capacity, item_size) : NULL;
     if (!items) return false;
     size_t used = header.count * item_size;
     if (used) memcpy(items, header.items, used);
@@ -113,7 +113,7 @@ bool fxl_vec_reserve(fxl_arena *arena, void *vec, size_t item_size, size_t more)
 }
 
 bool fxl_vec_renew(fxl_arena *arena, void *vec, size_t item_size, size_t capacity) {
-    any_vec header = {capacity < FXL_NONE ? allocate_array(arena, capacity, item_size) : NULL};
+    any_vec header = {capacity < FXL_NONE ? fxl_arena_array(arena, capacity, item_size) : NULL};
     if (header.items) header.capacity = (uint32_t)capacity;
     memcpy(vec, &header, sizeof header);
     return header.items;

@@ -30,6 +30,7 @@ typedef struct fxl_arena {
 /* Each returns NULL when memory runs out, and never for a size of zero. */
 void *fxl_arena_zeroed(fxl_arena *arena, size_t count, size_t item_size);
 void *fxl_arena_uninitialized(fxl_arena *arena, size_t size);
+void *fxl_arena_array(fxl_arena *arena, size_t count, size_t item_size); /* Not zeroed either. */
 void *fxl_arena_copy(fxl_arena *arena, const void *items, size_t count, size_t item_size);
 
 static inline size_t fxl_arena_rounded(size_t size) {
@@ -54,6 +55,7 @@ void fxl_arena_reset(fxl_arena *arena);
 void fxl_arena_free(fxl_arena *arena);
 
 #define FXL_NEW(arena, type, count) ((type *)fxl_arena_zeroed(arena, count, sizeof(type)))
+#define FXL_UNINITIALIZED(arena, type, count) ((type *)fxl_arena_array(arena, count, sizeof(type)))
 
 /* A growable array; zero is an empty one. Growth moves `items`, so keep indices across a push. */
 #define FXL_VEC(type)                                                                                        \

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SINK_BUFFER_SIZE = 256 << 10, FIRST_CAPACITY = 128 };
+enum { FIRST_CAPACITY = 128 };
 
 static void send(fxl_out *out, const void *bytes, size_t length) {
     if (out->status == FXL_OK && length && !out->sink.write(out->sink.user, bytes, length)) {
@@ -21,7 +21,7 @@ static void drain(fxl_out *out) {
 }
 
 static bool make_room(fxl_out *out, size_t length) {
-    if (out->sink.write && out->length + length >= SINK_BUFFER_SIZE) drain(out);
+    if (out->sink.write && out->length + length >= FXL_SINK_BUFFER_SIZE) drain(out);
     if (out->status != FXL_OK) return false;
     if (length < out->capacity - out->length) return true;
     size_t capacity = out->capacity ? out->capacity * 2 : FIRST_CAPACITY;
@@ -38,7 +38,7 @@ static bool make_room(fxl_out *out, size_t length) {
 }
 
 void fxl_out_overflow(fxl_out *out, const void *bytes, size_t length) {
-    if (out->sink.write && length >= SINK_BUFFER_SIZE) {
+    if (out->sink.write && length >= FXL_SINK_BUFFER_SIZE) {
         drain(out);
         send(out, bytes, length);
     } else if (length && make_room(out, length)) {

@@ -6,6 +6,9 @@
 #include "base/names.h"
 #include "base/task.h"
 
+/* A piece of this size goes to the sink without being copied. */
+enum { FXL_SINK_BUFFER_SIZE = 256 << 10 };
+
 typedef struct fxl_out {
     char *data;
     size_t length; /* Set it to zero to reuse an output in memory. */

@@ -28,6 +28,8 @@ typedef struct passage {
 } passage;
 
 typedef struct frame {
+    uint32_t box, end; /* It holds the boxes between these, and their stubs. */
+    float width, height;
     fxl_dag dag;
     FXL_VEC(link_ends) ends;
     const fxl_placement *placement;
@@ -37,7 +39,8 @@ typedef struct frame {
 } frame;
 
 typedef struct hop {
-    uint32_t frame, link;
+    uint32_t frame;
+    uint32_t link : 31, is_last : 1;
 } hop;
 
 typedef struct arrangement {
@@ -45,6 +48,7 @@ typedef struct arrangement {
     fxl_picture *picture;
     fxl_arena arena, scratch;
     frame *frames;
+    uint32_t frame_count;
     uint32_t *frame_of;  /* By open box. Frame 0 is the picture. */
     uint32_t *vertex_of; /* By box, in the frame around it. */
     FXL_VEC(hop) hops;
@@ -64,14 +68,16 @@ static fxl_vertex *vertex_of(const arrangement *state, uint32_t box) {
     return &frame_of(state, box_at(state, box)->parent)->dag.vertices.items[state->vertex_of[box]];
 }
 
-static void set_size(const arrangement *state, uint32_t index, double width, double height) {
-    fxl_box *box = box_at(state, index);
-    bool rightward = state->picture->rightward;
-    double stack = fxl_box_is_stacked(state->picture, box) ? 2 * FXL_STACK_OFFSET : 0;
-    box->width = (float)width;
-    box->height = (float)height;
-    vertex_of(state, index)->breadth = (float)((rightward ? height : width) + 2 * stack);
-    vertex_of(state, index)->extent = (float)((rightward ? width : height) + stack);
+static void size_vertex(const fxl_picture *picture, fxl_vertex *vertex, double width, double height,
+                        double stack) {
+    vertex->breadth = (float)((picture->rightward ? height : width) + 2 * stack);
+    vertex->extent = (float)((picture->rightward ? width : height) + stack);
+}
+
+static void set_size(const arrangement *state, frame *own, double width, double height) {
+    own->width = (float)width;
+    own->height = (float)height;
+    size_vertex(state->picture, vertex_of(state, own->box), width, height, 0);
 }
 
 static bool is_minor(const fxl_edge *edge) {
@@ -88,7 +94,7 @@ static bool mark_main_path(arrangement *state) {
     FXL_TRY(best);
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
-        uint32_t heft = best[edge->from].heft + box_at(state, edge->from)->heft;
+        uint32_t heft = best[edge->from].heft + picture->hefts.items[edge->from];
         if (is_minor(edge) || heft <= best[edge->to].heft) continue;
         best[edge->to].heft = heft;
         best[edge->to].came_by = i + 1;
@@ -101,20 +107,20 @@ static bool mark_main_path(arrangement *state) {
 }
 
 /* Most frames have a port or two at each end. Growing instead would leave as much garbage as there is use. */
-static bool reserve_room(arrangement *state, uint32_t frames) {
+static bool reserve_room(arrangement *state) {
     enum { PORTS = 4 };
     fxl_picture *picture = state->picture;
     struct {
         uint32_t boxes, links;
-    } *counts = fxl_arena_zeroed(&state->arena, frames, sizeof *counts);
+    } *counts = fxl_arena_zeroed(&state->arena, state->frame_count, sizeof *counts);
     FXL_TRY(counts);
     for (uint32_t i = 0; i < picture->boxes.count; i++)
         counts[frame_index(state, box_at(state, i)->parent)].boxes++;
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         uint32_t parent = box_at(state, picture->edges.items[i].to)->parent;
-        counts[frame_index(state, parent)].links += !fxl_edge_shares_stub(picture, i);
+        counts[frame_index(state, parent)].links += !picture->edges.items[i].shares_stub;
     }
-    for (uint32_t i = 0; i < frames; i++) {
+    for (uint32_t i = 0; i < state->frame_count; i++) {
         frame *own = &state->frames[i];
         FXL_TRY(FXL_RENEW(&state->arena, &own->dag.vertices, counts[i].boxes + PORTS) &&
                 FXL_RENEW(&state->arena, &own->dag.links, counts[i].links + PORTS));
@@ -122,23 +128,39 @@ static bool reserve_room(arrangement *state, uint32_t frames) {
     return FXL_RENEW(&state->arena, &state->hops, (size_t)picture->edges.count * 3 / 2);
 }
 
+static bool add_frames(arrangement *state) {
+    uint32_t boxes = state->picture->hefts.count;
+    FXL_TRY(state->frame_of = FXL_NEW(&state->arena, uint32_t, boxes));
+    state->frame_count = 1;
+    for (uint32_t i = 0; i < boxes; i++)
+        if (box_at(state, i)->kind == FXL_BOX_OPEN) state->frame_of[i] = state->frame_count++;
+    FXL_TRY(state->frames = FXL_NEW(&state->arena, frame, state->frame_count));
+    /* Backwards, a frame's last box comes first, and all that it holds before itself. */
+    for (uint32_t i = boxes; i--;) {
+        frame *around = frame_of(state, box_at(state, i)->parent), *own = frame_of(state, i);
+        uint32_t end = i + 1;
+        if (box_at(state, i)->kind == FXL_BOX_OPEN) {
+            own->box = i;
+            if (own->end) end = own->end;
+        }
+        if (!around->end) around->end = end;
+    }
+    return reserve_room(state);
+}
+
 static bool add_vertices(arrangement *state) {
     fxl_picture *picture = state->picture;
-    uint32_t frames = 1;
-    FXL_TRY(state->frame_of = FXL_NEW(&state->arena, uint32_t, picture->boxes.count));
     FXL_TRY(state->vertex_of = FXL_NEW(&state->arena, uint32_t, picture->boxes.count));
-    for (uint32_t i = 0; i < picture->boxes.count; i++)
-        if (box_at(state, i)->kind == FXL_BOX_OPEN) state->frame_of[i] = frames++;
-    FXL_TRY(state->frames = FXL_NEW(&state->arena, frame, frames));
-    FXL_TRY(reserve_room(state, frames));
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
-        fxl_box *box = box_at(state, i);
+        const fxl_box *box = box_at(state, i);
+        const fxl_card *card = fxl_box_card(picture, box);
         fxl_dag *dag = &frame_of(state, box->parent)->dag;
-        fxl_vertex vertex = {.weight = box->heft,
+        fxl_vertex vertex = {.weight = box->kind == FXL_BOX_STUB ? 0 : picture->hefts.items[i],
                              .role = box->kind == FXL_BOX_OPEN ? FXL_VERTEX_FRAME : FXL_VERTEX_BOX};
+        size_vertex(picture, &vertex, card->width, card->height,
+                    fxl_box_is_stacked(picture, box) ? 2 * FXL_STACK_OFFSET : 0);
         state->vertex_of[i] = dag->vertices.count;
-        FXL_TRY(FXL_PUSH(&state->arena, &dag->vertices, vertex) && fxl_picture_write_card(picture, box));
-        set_size(state, i, fxl_box_card(picture, box)->width, fxl_box_card(picture, box)->height);
+        FXL_TRY(FXL_PUSH(&state->arena, &dag->vertices, vertex));
     }
     return true;
 }
@@ -169,8 +191,9 @@ static bool add_port(arrangement *state, frame *in, fxl_vertex_role role) {
     return FXL_PUSH(&state->arena, &in->dag.vertices, (fxl_vertex){.weight = 1, .role = role});
 }
 
-static bool add_hop(arrangement *state, const frame *in, uint32_t link) {
-    return FXL_PUSH(&state->arena, &state->hops, (hop){(uint32_t)(in - state->frames), link});
+static bool add_hop(arrangement *state, frame *in, uint32_t link, const fxl_edge *edge, bool is_last) {
+    if (edge->on_main_path) in->dag.links.items[link].priority = FXL_LINK_MAIN;
+    return FXL_PUSH(&state->arena, &state->hops, (hop){(uint32_t)(in - state->frames), link, is_last});
 }
 
 /* Leads the edge from `*at`, which is in the frame `outer`, into `target` through the frames around that. */
@@ -180,7 +203,7 @@ static bool descend(arrangement *state, const fxl_edge *edge, uint32_t outer, ui
     frame *in = enter_frame(state, parent, edge);
     if (target == edge->to)
         return add_link(state, in, *at, (terminal){target, FXL_NONE}, edge, &link) &&
-               add_hop(state, in, link);
+               add_hop(state, in, link, edge, true);
     frame *inner = enter_frame(state, target, edge);
     if (inner->passage.port == FXL_NONE) {
         FXL_TRY(add_port(state, inner, FXL_VERTEX_ENTRY));
@@ -188,13 +211,11 @@ static bool descend(arrangement *state, const fxl_edge *edge, uint32_t outer, ui
             add_link(state, in, *at, (terminal){target, inner->passage.port}, edge, &inner->passage.link));
     }
     *at = (terminal){FXL_NONE, inner->passage.port};
-    return add_hop(state, in, inner->passage.link);
+    return add_hop(state, in, inner->passage.link, edge, false);
 }
 
 static bool frame_holds(const arrangement *state, uint32_t outer, uint32_t box) {
-    const fxl_outline *outline = &state->picture->outline;
-    return outer == FXL_NONE || fxl_item_holds(fxl_item_at(outline, box_at(state, outer)->item),
-                                               fxl_item_at(outline, box_at(state, box)->item));
+    return outer == FXL_NONE || (box > outer && box < frame_of(state, outer)->end);
 }
 
 static bool thread_edge(arrangement *state, const fxl_edge *edge) {
@@ -206,7 +227,7 @@ static bool thread_edge(arrangement *state, const fxl_edge *edge) {
             FXL_TRY(add_port(state, in, FXL_VERTEX_EXIT));
             FXL_TRY(add_link(state, in, at, (terminal){FXL_NONE, in->passage.port}, edge, &in->passage.link));
         }
-        FXL_TRY(add_hop(state, in, in->passage.link));
+        FXL_TRY(add_hop(state, in, in->passage.link, edge, false));
         at = (terminal){outer, in->passage.port};
     }
     return descend(state, edge, outer, edge->to, &at);
@@ -217,27 +238,28 @@ static bool is_first_branch(const fxl_picture *picture, const fxl_edge *edge) {
     return edge->style == FXL_EDGE_SUBGRAPH && (edge == picture->edges.items || edge[-1].to != edge->to);
 }
 
-/* Until the edges are routed, their ranges of points are ranges of hops. */
+/* Until the edges are routed, their routes start at hops. */
 static bool thread_edges(arrangement *state) {
     fxl_picture *picture = state->picture;
     fxl_lists by_start;
-    if (!picture->edges.count) return true;
-    FXL_TRY(fxl_lists_by_key(&state->scratch, &picture->edges.items->start, sizeof(fxl_edge),
-                             picture->edges.count, picture->boxes.count, &by_start));
-    const fxl_edge *previous = NULL;
-    uint32_t count = picture->edges.count;
+    uint32_t count = picture->edges.count, first_hop = 0;
+    FXL_TRY(picture->route_starts = FXL_NEW(&picture->drawing, uint32_t, (size_t)count + 1));
+    if (!count) return true;
+    FXL_TRY(fxl_lists_by_key(&state->scratch, &picture->edges.items->start, sizeof(fxl_edge), count,
+                             picture->boxes.count, &by_start));
     /* First the first branches, of which a program without subgraphs has none. */
     for (uint32_t i = picture->outline.program->graphs.count > 1 ? 0 : count; i < 2 * count; i++) {
-        fxl_edge *edge = &picture->edges.items[by_start.items[i < count ? i : i - count]];
+        uint32_t index = by_start.items[i < count ? i : i - count];
+        const fxl_edge *edge = &picture->edges.items[index];
         if (is_first_branch(picture, edge) != (i < count)) continue;
-        bool shares_stub = previous && previous->start == edge->start && previous->to == edge->to;
-        edge->first_point = shares_stub ? previous->first_point : state->hops.count;
-        if (!shares_stub) FXL_TRY(thread_edge(state, edge));
-        edge->end_point = state->hops.count;
-        for (uint32_t h = edge->first_point; h < edge->end_point && edge->on_main_path; h++)
-            state->frames[state->hops.items[h].frame].dag.links.items[state->hops.items[h].link].priority =
-                FXL_LINK_MAIN;
-        previous = edge;
+        if (!edge->shares_stub) {
+            first_hop = state->hops.count;
+            FXL_TRY(thread_edge(state, edge));
+        } else if (edge->on_main_path) {
+            hop only = state->hops.items[first_hop];
+            state->frames[only.frame].dag.links.items[only.link].priority = FXL_LINK_MAIN;
+        }
+        picture->route_starts[index] = first_hop;
     }
     return true;
 }
@@ -277,9 +299,8 @@ static bool place_frame(arrangement *state, frame *own) {
 }
 
 /* Going down, edges enter through the header, so its labels keep to either side of them. */
-static void size_frame(const arrangement *state, uint32_t index) {
-    frame *own = frame_of(state, index);
-    const fxl_card *card = fxl_box_card(state->picture, box_at(state, index));
+static void size_frame(const arrangement *state, frame *own) {
+    const fxl_card *card = fxl_box_card(state->picture, box_at(state, own->box));
     const fxl_placement *placement = own->placement;
     double first = INFINITY, last = -INFINITY, end_padding = PADDING;
     for (uint32_t v = 0; v < own->dag.vertices.count; v++) {
@@ -292,33 +313,37 @@ static void size_frame(const arrangement *state, uint32_t index) {
     if (state->picture->rightward) {
         double width = PADDING / 2.0 + placement->extent + end_padding;
         own->inset = (fxl_spot){HEADER + 6, PADDING / 2.0 + floor(fmax(0, least - width) / 2)};
-        set_size(state, index, fmax(width, least), own->inset.across + placement->breadth + PADDING);
+        set_size(state, own, fmax(width, least), own->inset.across + placement->breadth + PADDING);
         return;
     }
     double left = ceil(fmax(PADDING, card->width - first));
     double width = 2 * ceil((left + fmax(placement->breadth + PADDING, last + card->right_width)) / 2);
     own->inset = (fxl_spot){left + floor(fmax(0, least - width) / 2), HEADER};
-    set_size(state, index, fmax(width, least), HEADER + placement->extent + end_padding);
+    set_size(state, own, fmax(width, least), HEADER + placement->extent + end_padding);
 }
 
-static void place_boxes(const arrangement *state) {
+static bool place_boxes(const arrangement *state) {
     fxl_picture *picture = state->picture;
     const fxl_placement *whole = state->frames->placement;
     state->frames->origin = (fxl_spot){MARGIN, MARGIN};
     picture->width = (picture->rightward ? whole->extent : whole->breadth) + 2 * MARGIN;
     picture->height = (picture->rightward ? whole->breadth : whole->extent) + 2 * MARGIN;
+    FXL_TRY(picture->rects = FXL_UNINITIALIZED(&picture->drawing, fxl_rect, picture->boxes.count));
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
-        fxl_box *box = box_at(state, i);
+        const fxl_box *box = box_at(state, i);
         const frame *in = frame_of(state, box->parent);
+        frame *own = box->kind == FXL_BOX_OPEN ? frame_of(state, i) : NULL;
+        float width = own ? own->width : fxl_box_card(picture, box)->width;
+        float height = own ? own->height : fxl_box_card(picture, box)->height;
         fxl_spot corner = in->placement->vertices[state->vertex_of[i]];
-        corner.across += in->origin.across - (picture->rightward ? box->height : box->width) / 2;
+        corner.across += in->origin.across - (picture->rightward ? height : width) / 2;
         corner.along += in->origin.along;
-        box->x = (float)(picture->rightward ? corner.along : corner.across);
-        box->y = (float)(picture->rightward ? corner.across : corner.along);
-        if (box->kind != FXL_BOX_OPEN) continue;
-        frame *own = frame_of(state, i);
-        own->origin = (fxl_spot){corner.across + own->inset.across, corner.along + own->inset.along};
+        picture->rects[i] =
+            (fxl_rect){(float)(picture->rightward ? corner.along : corner.across),
+                       (float)(picture->rightward ? corner.across : corner.along), width, height};
+        if (own) own->origin = (fxl_spot){corner.across + own->inset.across, corner.along + own->inset.along};
     }
+    return true;
 }
 
 /* Points are (across, along) until the edge is whole. One in the middle of a straight stretch is dropped. */
@@ -332,23 +357,23 @@ static bool add_point(fxl_picture *picture, uint32_t first, fxl_point point) {
     return FXL_PUSH(&picture->drawing, &picture->points, point);
 }
 
-static bool route_edge(const arrangement *state, fxl_edge *edge) {
+static bool route_edge(const arrangement *state, uint32_t edge) {
     fxl_picture *picture = state->picture;
-    uint32_t first = picture->points.count;
-    for (uint32_t h = edge->first_point; h < edge->end_point; h++) {
-        const frame *in = &state->frames[state->hops.items[h].frame];
-        const uint32_t *range = in->placement->route_starts + state->hops.items[h].link;
+    const hop *next = &state->hops.items[picture->route_starts[edge]];
+    uint32_t first = picture->route_starts[edge] = picture->points.count;
+    for (hop step = {0}; !step.is_last;) {
+        step = *next++;
+        const frame *in = &state->frames[step.frame];
+        const uint32_t *range = in->placement->route_starts + step.link;
         for (uint32_t at = range[0]; at < range[1]; at++) {
             fxl_spot spot = in->placement->points[at];
-            if (h + 1 == edge->end_point && at + 1 == range[1]) spot.along -= FXL_ROUTE_LEAD;
+            if (step.is_last && at + 1 == range[1]) spot.along -= FXL_ROUTE_LEAD;
             fxl_point point = {(float)(in->origin.across + spot.across),
                                (float)(in->origin.along + spot.along)};
             FXL_TRY(add_point(picture, first, point));
         }
     }
-    edge->first_point = first;
-    edge->end_point = picture->points.count;
-    for (uint32_t at = first; at < edge->end_point && picture->rightward; at++)
+    for (uint32_t at = first; at < picture->points.count && picture->rightward; at++)
         picture->points.items[at] = (fxl_point){picture->points.items[at].y, picture->points.items[at].x};
     return true;
 }
@@ -360,16 +385,15 @@ static bool arrange(arrangement *state) {
     fxl_arena_free(&state->scratch);
     FXL_TRY(fxl_picture_add_stubs(&state->scratch, picture));
     fxl_arena_free(&state->scratch);
-    FXL_TRY(add_vertices(state) && thread_edges(state));
-    for (uint32_t i = picture->boxes.count; i--;) {
-        if (box_at(state, i)->kind != FXL_BOX_OPEN) continue;
-        FXL_TRY(place_frame(state, frame_of(state, i)));
-        size_frame(state, i);
+    FXL_TRY(add_frames(state) && add_vertices(state) && thread_edges(state));
+    for (uint32_t i = state->frame_count; i--;) {
+        FXL_TRY(place_frame(state, &state->frames[i]));
+        if (i) size_frame(state, &state->frames[i]);
     }
-    FXL_TRY(place_frame(state, state->frames));
-    place_boxes(state);
+    FXL_TRY(place_boxes(state));
     FXL_TRY(FXL_RENEW(&picture->drawing, &picture->points, (size_t)picture->edges.count * 3));
-    for (uint32_t i = 0; i < picture->edges.count; i++) FXL_TRY(route_edge(state, &picture->edges.items[i]));
+    for (uint32_t i = 0; i < picture->edges.count; i++) FXL_TRY(route_edge(state, i));
+    picture->route_starts[picture->edges.count] = picture->points.count;
     return true;
 }
 

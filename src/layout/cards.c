@@ -155,10 +155,10 @@ static void write_group_card(fxl_picture *picture, uint32_t index, bool open, fx
     add_label(picture, FXL_FONT_SIGN, -INSET + 1, open ? 18 : 20, MAX_TEXT_WIDTH);
 }
 
-static void write_stub_card(fxl_picture *picture, const fxl_box *box, fxl_card *card) {
+static void write_stub_card(fxl_picture *picture, const fxl_box *box, uint32_t more, fxl_card *card) {
     fxl_out *out = &picture->printed;
-    if (box->more) {
-        fxl_out_int(out, (int64_t)box->more + 1);
+    if (more) {
+        fxl_out_int(out, (int64_t)more + 1);
         fxl_out_chars(out, " more");
     } else {
         fxl_print_stub_title(out, &picture->outline, box->item);
@@ -205,16 +205,16 @@ static bool keep_card(fxl_picture *picture, fxl_card card, uint32_t *index) {
     return true;
 }
 
-static bool write_card(fxl_picture *picture, fxl_box *box) {
+static bool write_card(fxl_picture *picture, fxl_box *box, uint32_t more) {
     fxl_card card = {.first_label = picture->labels.count};
     picture->printed.status = picture->fitted.status = FXL_OK;
     if (box->kind == FXL_BOX_STUB)
-        write_stub_card(picture, box, &card);
+        write_stub_card(picture, box, more, &card);
     else if (box->kind >= FXL_BOX_CLOSED)
         write_group_card(picture, box->item, box->kind == FXL_BOX_OPEN, &card);
     else
         write_node_card(picture, box->item, &card);
-    if (box->kind != FXL_BOX_STUB && box->more) add_distant_uses(picture, box->more, &card);
+    if (box->kind != FXL_BOX_STUB && more) add_distant_uses(picture, more, &card);
     card.label_count = picture->labels.count - card.first_label;
     /* Even sizes keep every border on a whole pixel. */
     card.width = 2 * ceilf(card.width / 2);
@@ -223,20 +223,20 @@ static bool write_card(fxl_picture *picture, fxl_box *box) {
            keep_card(picture, card, &box->card);
 }
 
-bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box) {
+bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box, uint32_t more) {
     if (!picture->last_use) {
         FXL_TRY(picture->last_use = FXL_NEW(&picture->memory, uint32_t, picture->outline.items.count));
         FXL_TRY(FXL_RESERVE(&picture->memory, &picture->uses, picture->boxes.count));
     }
     /* A stub that only counts is the same for any item, and is kept under its count. */
-    uint32_t *last = &picture->last_use[box->kind == FXL_BOX_STUB && box->more ? box->more : box->item];
+    uint32_t *last = &picture->last_use[box->kind == FXL_BOX_STUB && more ? more : box->item];
     for (uint32_t at = *last; at; at = picture->uses.items[at - 1].older) {
         const fxl_card_use *use = &picture->uses.items[at - 1];
         box->card = use->card;
-        if (use->kind == box->kind && use->more == box->more) return true;
+        if (use->kind == box->kind && use->more == more) return true;
     }
-    FXL_TRY(write_card(picture, box) && FXL_PUSH(&picture->memory, &picture->uses,
-                                                 (fxl_card_use){box->card, box->more, *last, box->kind}));
+    FXL_TRY(write_card(picture, box, more) &&
+            FXL_PUSH(&picture->memory, &picture->uses, (fxl_card_use){box->card, more, *last, box->kind}));
     *last = picture->uses.count;
     return true;
 }

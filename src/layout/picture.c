@@ -186,10 +186,10 @@ static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uin
         const fxl_item *item = fxl_item_at(outline, child);
         if (!fxl_picture_admits(picture, child)) continue;
         bool open = fxl_picture_is_open(picture, child);
-        fxl_box box = {
-            .item = child, .parent = parent, .depth = depth, .family = item->family, .heft = item->heft};
+        fxl_box box = {.item = child, .parent = parent, .depth = depth, .family = item->family};
         box.kind = open ? FXL_BOX_OPEN : fxl_item_is_group(item) ? FXL_BOX_CLOSED : item->kind;
-        FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, box));
+        FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, box) &&
+                FXL_PUSH(&picture->drawing, &picture->hefts, item->heft));
         picture->box_of[child] = index;
         if (open) FXL_TRY(add_boxes(picture, child, index, depth + 1));
         for (uint32_t at = item->first; at < item->end && !open; at++)
@@ -242,7 +242,8 @@ bool fxl_picture_gather(fxl_picture *picture) {
     memset(&picture->edges, 0, sizeof picture->edges);
     memset(&picture->points, 0, sizeof picture->points);
     memset(picture->box_of, 0xff, picture->outline.items.count * sizeof *picture->box_of);
-    FXL_TRY(FXL_RENEW(&picture->drawing, &picture->boxes, boxes));
+    FXL_TRY(FXL_RENEW(&picture->drawing, &picture->boxes, boxes) &&
+            FXL_RENEW(&picture->drawing, &picture->hefts, picture->hefts.count + picture->hefts.count / 16));
     FXL_TRY(add_boxes(picture, outermost_group(picture), FXL_NONE, 0) && add_edges(picture));
     fxl_picture_scale_heat(picture);
     return picture->gathered = true;

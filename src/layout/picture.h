@@ -42,38 +42,38 @@ typedef struct fxl_card_use {
     uint8_t kind;
 } fxl_card_use;
 
+/* Boxes and edges are kept small, and their geometry apart, since a large picture is passed over many times.
+ */
 typedef struct fxl_box {
-    float x, y, width, height;
     uint32_t item;
     uint32_t parent; /* FXL_NONE at the top. */
-    uint32_t
-        more; /* How many of its edges start at stubs; of a stub, how many other producers it stands for. */
+    uint32_t card;   /* In the picture's `cards`. */
     uint16_t depth;
     uint8_t kind;
-    uint8_t family; /* Of a node. This and `heft` are copies, which spare a large picture a pass over the
-                       items. */
-    uint32_t heft;
-    uint32_t card; /* In the picture's `cards`. */
+    uint8_t family; /* A copy of a node's. */
 } fxl_box;
 
 typedef struct fxl_edge {
     uint32_t from, to;
     uint32_t start; /* The box that the line leaves: `from`, or a stub. */
-    uint32_t first_point, end_point;
     uint8_t style;
     bool on_main_path;
+    bool shares_stub; /* With an earlier edge, on which it then lies. */
 } fxl_edge;
 
 typedef struct fxl_point {
     float x, y;
 } fxl_point;
 
+typedef struct fxl_rect {
+    float x, y, width, height;
+} fxl_rect;
+
 /* Numbers that take the place of families in colouring. */
 typedef struct fxl_heat {
     const char *title, *unit;
     double *numbers;  /* By item; NaN where there is none. NULL when colouring by family. */
     double low, high; /* Of the boxes that are drawn. */
-
 } fxl_heat;
 
 typedef struct fxl_picture {
@@ -100,9 +100,13 @@ typedef struct fxl_picture {
     bool gathered, arranged;
     FXL_VEC(fxl_box) boxes;  /* In program order, each group before what it holds; then the stubs. */
     FXL_VEC(fxl_edge) edges; /* In the order of their consumers. */
-    FXL_VEC(fxl_point) points;
-    uint32_t *box_of; /* By item; for a node in a closed group, the group's box. */
+    fxl_indices hefts;       /* By box, short of the stubs. */
+    uint32_t *box_of;        /* By item; for a node in a closed group, the group's box. */
+
     double width, height;
+    fxl_rect *rects;        /* By box. */
+    uint32_t *route_starts; /* Edge `i` has the points from route_starts[i] up to route_starts[i + 1]. */
+    FXL_VEC(fxl_point) points;
 } fxl_picture;
 
 /* Reads the options `direction`, `depth`, `details`, `module` and `flat`. The picture starts zeroed and must
@@ -139,11 +143,12 @@ bool fxl_picture_keeps_whole(const fxl_picture *picture, uint32_t item);
 bool fxl_picture_gather(fxl_picture *picture);
 bool fxl_picture_arrange(fxl_task *task, fxl_picture *picture);
 
-/* The first step of arranging: replaces edges that would run far with stubs. */
+/* The first step of arranging: replaces edges that would run far with stubs, and writes every box's card. */
 bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture);
 
-/* Sets a box's card. */
-bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box);
+/* Sets a box's card. `more` is how many of its edges start at stubs; of a stub, how many other producers it
+ * stands for. */
+bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box, uint32_t more);
 void fxl_picture_forget_cards(fxl_picture *picture);
 
 /* `1.5 G`, then the unit. */
@@ -161,12 +166,6 @@ uint64_t fxl_legend_styles(const fxl_picture *picture);
 /* Fits the scale of colours to the boxes that are drawn. */
 void fxl_picture_scale_heat(fxl_picture *picture);
 
-/* With the edge before it, on which it then lies. */
-static inline bool fxl_edge_shares_stub(const fxl_picture *picture, uint32_t index) {
-    const fxl_edge *edge = &picture->edges.items[index];
-    return index && edge[-1].start == edge->start && edge[-1].to == edge->to;
-}
-
 static inline bool fxl_box_is_stacked(const fxl_picture *picture, const fxl_box *box) {
     return box->kind == FXL_BOX_CLOSED && fxl_item_at(&picture->outline, box->item)->kind == FXL_ITEM_RUN;
 }
@@ -179,7 +178,7 @@ static inline const fxl_label *fxl_box_label(const fxl_picture *picture, const f
     return &picture->labels.items[fxl_box_card(picture, box)->first_label + index];
 }
 
-static inline fxl_point fxl_label_place(const fxl_box *box, const fxl_label *label) {
+static inline fxl_point fxl_label_place(const fxl_rect *box, const fxl_label *label) {
     double anchor = box->x + (double)box->width * fxl_typefaces[label->font].align / 2;
     return (fxl_point){(float)(anchor + label->x), (float)(box->y + label->y)};
 }

@@ -19,8 +19,8 @@
 
 typedef struct reach {
     uint32_t depth, height, place; /* The longest paths to it and from it, and its number in order. */
-    uint16_t distant, consumers, producers; /* Counted up to just past CROWD. */
-    bool goes_far, on_main_path;
+    uint32_t consumers : 10, producers : 10, distant : 10; /* Counted up to just past CROWD. */
+    uint32_t goes_far : 1, on_main_path : 1;
 } reach;
 
 /* About how many ranks it spans. Paths alone overstate that for a side chain, and order for parallel work.
@@ -63,11 +63,13 @@ static void measure(const fxl_picture *picture, reach *boxes) {
     }
 }
 
-static uint32_t longest_line(const fxl_picture *picture, const reach *boxes) {
+/* Gives each edge's length, or FXL_NONE at a hub, and the length of the longest that stays a line. */
+static uint32_t find_lengths(const fxl_picture *picture, const reach *boxes, uint32_t *lengths) {
     uint64_t lanes[32] = {0}, total = 0;
     for (uint32_t i = 0; i < picture->edges.count; i++) {
-        uint32_t length = length_of(boxes, &picture->edges.items[i]);
-        if (!meets_hub(boxes, &picture->edges.items[i])) lanes[31 - __builtin_clz(length | 1)] += length - 1;
+        const fxl_edge *edge = &picture->edges.items[i];
+        uint32_t length = lengths[i] = meets_hub(boxes, edge) ? FXL_NONE : length_of(boxes, edge);
+        if (length != FXL_NONE) lanes[31 - __builtin_clz(length | 1)] += length - 1;
     }
     for (uint32_t bits = 0; bits < MAX_LENGTH_BITS; bits++) {
         total += lanes[bits];
@@ -79,31 +81,29 @@ static uint32_t longest_line(const fxl_picture *picture, const reach *boxes) {
 
 bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture) {
     reach *boxes = FXL_NEW(scratch, reach, picture->boxes.count);
-    FXL_TRY(boxes);
+    uint32_t *lengths = FXL_NEW(scratch, uint32_t, picture->edges.count);
+    FXL_TRY(boxes && lengths);
     measure(picture, boxes);
-    uint32_t longest = longest_line(picture, boxes), consumer = FXL_NONE, stubs = 0;
-    size_t total = 0;
+    uint32_t longest = find_lengths(picture, boxes, lengths), consumer = FXL_NONE, stubs = 0, far = 0;
+    for (uint32_t i = 0; i < picture->edges.count; i++) far += lengths[i] > longest;
+    uint32_t *more = FXL_NEW(scratch, uint32_t, (size_t)picture->boxes.count + far);
+    FXL_TRY(more && FXL_RESERVE(&picture->drawing, &picture->boxes, far));
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         fxl_edge *edge = &picture->edges.items[i];
-        if (!meets_hub(boxes, edge) && length_of(boxes, edge) <= longest) continue;
-        edge->start = FXL_NONE;
-        total += i < MAX_STUBS_PER_BOX || edge[-MAX_STUBS_PER_BOX].to != edge->to;
-    }
-    FXL_TRY(FXL_RESERVE(&picture->drawing, &picture->boxes, total));
-    for (uint32_t i = 0; i < picture->edges.count; i++) {
-        fxl_edge *edge = &picture->edges.items[i];
-        if (edge->start != FXL_NONE) continue;
+        if (lengths[i] <= longest) continue;
         stubs = edge->to == consumer ? stubs + 1 : 1;
         consumer = edge->to;
-        fxl_box stub = {.item = picture->boxes.items[edge->from].item,
-                        .parent = picture->boxes.items[consumer].parent,
-                        .kind = FXL_BOX_STUB};
-        if (stubs > MAX_STUBS_PER_BOX)
-            picture->boxes.items[picture->boxes.count - 1].more++;
-        else
-            FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, stub));
+        edge->shares_stub = stubs > MAX_STUBS_PER_BOX;
+        if (!edge->shares_stub)
+            picture->boxes.items[picture->boxes.count++] =
+                (fxl_box){.item = picture->boxes.items[edge->from].item,
+                          .parent = picture->boxes.items[consumer].parent,
+                          .kind = FXL_BOX_STUB};
         edge->start = picture->boxes.count - 1;
-        picture->boxes.items[edge->from].more++;
+        more[edge->start] += edge->shares_stub;
+        more[edge->from]++;
     }
+    for (uint32_t i = 0; i < picture->boxes.count; i++)
+        FXL_TRY(fxl_picture_write_card(picture, &picture->boxes.items[i], more[i]));
     return true;
 }

@@ -1,180 +1,167 @@
-/* The scene and the palette: all that a front end needs to paint. */
+/* The scene: with the palette, all that a front end needs to paint. */
 #include <math.h>
 
 #include "view/view.h"
 
-enum { DIMMED = 1, MATCHED = 2, STACKED = 4, STUBBED = 8 };
+enum { DIMMED = 1, MATCHED = 2, STACKED = 4, STUBBED = 8, SHARES_STUB = 16 };
 
-enum {
-    BOX_RECT,
-    BOX_ITEM,
-    BOX_PARENT,
-    BOX_KIND,
-    BOX_STYLE,
-    BOX_FLAGS,
-    BOX_CARD,
-    EDGE_ENDS,
-    EDGE_BOUNDS,
-    EDGE_STYLE,
-    EDGE_FLAGS,
-    EDGE_POINTS,
-    POINTS,
-    CARD_TEXTS,
-    TEXT_AT,
-    TEXT_WIDTH,
-    TEXT_FONT,
-    TEXT_STRING,
-    STRING_STARTS,
-    STRINGS,
-    COLUMN_COUNT
-};
+/* What a column has a row for. */
+enum { BOXES, EDGES, EDGES_AND_END, POINTS, CARDS_AND_END, TEXTS, STRINGS_AND_END, BYTES, ROW_KINDS };
 
-static const struct {
-    char name[13], type[4];
-} columns[COLUMN_COUNT] = {
-    {"boxRect", "f32"},    {"boxItem", "u32"},    {"boxParent", "u32"},    {"boxKind", "u8"},
-    {"boxStyle", "u8"},    {"boxFlags", "u8"},    {"boxCard", "u32"},      {"edgeEnds", "u32"},
-    {"edgeBounds", "f32"}, {"edgeStyle", "u8"},   {"edgeFlags", "u8"},     {"edgePoints", "u32"},
-    {"points", "f32"},     {"cardTexts", "u32"},  {"textAt", "f32"},       {"textWidth", "f32"},
-    {"textFont", "u8"},    {"textString", "u32"}, {"stringStarts", "u32"}, {"strings", "u8"},
-};
-
-/* The scene is measured first, and then written in one piece, which the caller can keep as it is. */
+/* A scene is measured, and then streamed column by column. */
 typedef struct scene {
     const fxl_picture *picture;
     bool flags_only;
+    uint32_t rows[ROW_KINDS];
+    uint8_t *box_flags;
     uint32_t *card_numbers, *string_numbers; /* Of those in use, from one. */
-    fxl_indices cards;
-    fxl_names strings;
-    size_t counts[COLUMN_COUNT];
-    void *columns[COLUMN_COUNT];
+    fxl_indices card_texts, string_starts;
+    fxl_indices labels;
+    fxl_out strings;
 } scene;
 
-typedef struct rect {
-    float x, y, width, height;
-} rect;
+static uint8_t flags_of_box(const fxl_picture *picture, const fxl_box *box) {
+    uint8_t flags = picture->flags[box->item];
+    uint8_t hit = box->kind == FXL_BOX_STUB   ? 0
+                  : box->kind == FXL_BOX_OPEN ? FXL_FLAG_HIT
+                                              : FXL_FLAG_HOLDS_HIT;
+    return (picture->traced && !(flags & FXL_FLAG_TRACED) ? DIMMED : 0) | (flags & hit ? MATCHED : 0) |
+           (fxl_box_is_stacked(picture, box) ? STACKED : 0);
+}
 
-#define COLUMN(s, type, column) ((type *)(s)->columns[column])
-
-static size_t padded(size_t length) { return (length + 3) / 4 * 4; }
-
-static size_t column_bytes(const scene *s, size_t column) {
-    return padded(s->counts[column] * (columns[column].type[1] == '8' ? 1 : 4));
+static bool add_card(fxl_arena *scratch, scene *s, uint32_t index) {
+    const fxl_card *card = &s->picture->cards.items[index];
+    for (uint32_t label = card->first_label; label < card->first_label + card->label_count; label++) {
+        fxl_name text = s->picture->labels.items[label].text;
+        FXL_TRY(FXL_PUSH(scratch, &s->labels, label));
+        if (s->string_numbers[text->id]) continue;
+        s->string_numbers[text->id] = s->string_starts.count;
+        fxl_out_name(&s->strings, text);
+        FXL_TRY(FXL_PUSH(scratch, &s->string_starts, (uint32_t)s->strings.length));
+    }
+    s->card_numbers[index] = s->card_texts.count;
+    return FXL_PUSH(scratch, &s->card_texts, s->labels.count);
 }
 
 static bool measure(fxl_arena *scratch, scene *s) {
     const fxl_picture *picture = s->picture;
-    size_t boxes = picture->boxes.count, edges = picture->edges.count, texts = 0, bytes = 0;
-    if (s->flags_only) {
-        s->counts[BOX_FLAGS] = boxes;
-        s->counts[EDGE_FLAGS] = edges;
-        return true;
+    s->strings = fxl_out_to_memory(scratch);
+    FXL_TRY(s->box_flags = FXL_NEW(scratch, uint8_t, picture->boxes.count));
+    if (!s->flags_only) {
+        FXL_TRY(s->string_numbers = FXL_NEW(scratch, uint32_t, picture->strings.count));
+        FXL_TRY(s->card_numbers = FXL_NEW(scratch, uint32_t, picture->cards.count));
+        FXL_TRY(FXL_PUSH(scratch, &s->card_texts, 0) && FXL_PUSH(scratch, &s->string_starts, 0));
     }
-    FXL_TRY(s->string_numbers = FXL_NEW(scratch, uint32_t, picture->strings.count));
-    FXL_TRY(s->card_numbers = FXL_NEW(scratch, uint32_t, picture->cards.count));
-    for (uint32_t i = 0; i < boxes; i++) {
-        const fxl_box *box = &picture->boxes.items[i];
-        if (s->card_numbers[box->card]) continue;
-        FXL_TRY(FXL_PUSH(scratch, &s->cards, box->card));
-        s->card_numbers[box->card] = s->cards.count;
-        for (uint32_t j = 0; j < fxl_box_card(picture, box)->label_count; j++, texts++) {
-            fxl_name text = fxl_box_label(picture, box, j)->text;
-            if (s->string_numbers[text->id]) continue;
-            FXL_TRY(FXL_PUSH(scratch, &s->strings, text));
-            s->string_numbers[text->id] = s->strings.count;
-            bytes += text->length;
-        }
-    }
-    /* clang-format off */
-    const size_t counts[COLUMN_COUNT] = {
-        4 * boxes, boxes, boxes, boxes, boxes, boxes, boxes,
-        2 * edges, 4 * edges, edges, edges, edges + 1, 2 * (size_t)picture->points.count,
-        (size_t)s->cards.count + 1, 2 * texts, texts, texts, texts, (size_t)s->strings.count + 1, bytes,
-    };
-    /* clang-format on */
-    memcpy(s->counts, counts, sizeof counts);
-    return true;
-}
-
-static bool is_dimmed(const fxl_picture *picture, uint32_t item) {
-    return picture->traced && !(picture->flags[item] & FXL_FLAG_TRACED);
-}
-
-static void put_flags(const scene *s) {
-    const fxl_picture *picture = s->picture;
-    uint8_t *box_flags = s->columns[BOX_FLAGS];
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
         const fxl_box *box = &picture->boxes.items[i];
-        uint8_t hit = box->kind == FXL_BOX_STUB   ? 0
-                      : box->kind == FXL_BOX_OPEN ? FXL_FLAG_HIT
-                                                  : FXL_FLAG_HOLDS_HIT;
-        box_flags[i] = (is_dimmed(picture, box->item) ? DIMMED : 0) |
-                       (picture->flags[box->item] & hit ? MATCHED : 0) |
-                       (fxl_box_is_stacked(picture, box) ? STACKED : 0);
+        s->box_flags[i] = flags_of_box(picture, box);
+        FXL_TRY(s->flags_only || s->card_numbers[box->card] || add_card(scratch, s, box->card));
     }
-    for (uint32_t i = 0; i < picture->edges.count; i++) {
-        const fxl_edge *edge = &picture->edges.items[i];
-        COLUMN(s, uint8_t, EDGE_FLAGS)
-        [i] = ((box_flags[edge->from] | box_flags[edge->to]) & DIMMED) |
-              (edge->start != edge->from ? STUBBED : 0);
-    }
+    const uint32_t rows[ROW_KINDS] = {
+        picture->boxes.count, picture->edges.count, picture->edges.count + 1, picture->points.count,
+        s->card_texts.count,  s->labels.count,      s->string_starts.count,   (uint32_t)s->strings.length};
+    memcpy(s->rows, rows, sizeof rows);
+    return s->strings.status == FXL_OK;
 }
 
-static void put_cards(const scene *s) {
-    uint32_t *starts = s->columns[CARD_TEXTS], text = starts[0] = 0;
-    for (uint32_t i = 0; i < s->cards.count; starts[++i] = text) {
-        const fxl_card *card = &s->picture->cards.items[s->cards.items[i]];
-        for (uint32_t j = 0; j < card->label_count; j++, text++) {
-            const fxl_label *label = &s->picture->labels.items[card->first_label + j];
-            COLUMN(s, fxl_point, TEXT_AT)[text] = (fxl_point){label->x, label->y};
-            COLUMN(s, float, TEXT_WIDTH)[text] = label->width;
-            COLUMN(s, uint8_t, TEXT_FONT)[text] = (uint8_t)label->font;
-            COLUMN(s, uint32_t, TEXT_STRING)[text] = s->string_numbers[label->text->id] - 1;
-        }
+static fxl_rect bounds_of_edge(const fxl_picture *picture, uint32_t edge) {
+    fxl_point low = picture->points.items[picture->route_starts[edge]], high = low;
+    for (uint32_t at = picture->route_starts[edge] + 1; at < picture->route_starts[edge + 1]; at++) {
+        fxl_point point = picture->points.items[at];
+        low = (fxl_point){point.x < low.x ? point.x : low.x, point.y < low.y ? point.y : low.y};
+        high = (fxl_point){point.x > high.x ? point.x : high.x, point.y > high.y ? point.y : high.y};
     }
+    return (fxl_rect){low.x - FXL_ARROW_WIDTH, low.y - FXL_ARROW_WIDTH, high.x - low.x + 2 * FXL_ARROW_WIDTH,
+                      high.y - low.y + 2 * FXL_ARROW_WIDTH};
 }
 
-static void put_boxes(const scene *s) {
-    const fxl_picture *picture = s->picture;
-    for (uint32_t i = 0; i < picture->boxes.count; i++) {
-        const fxl_box *box = &picture->boxes.items[i];
-        COLUMN(s, rect, BOX_RECT)[i] = (rect){box->x, box->y, box->width, box->height};
-        COLUMN(s, uint32_t, BOX_ITEM)[i] = box->item;
-        COLUMN(s, uint32_t, BOX_PARENT)[i] = box->parent;
-        COLUMN(s, uint8_t, BOX_KIND)[i] = box->kind;
-        COLUMN(s, uint8_t, BOX_STYLE)[i] = (uint8_t)fxl_box_style(picture, box);
-        COLUMN(s, uint32_t, BOX_CARD)[i] = s->card_numbers[box->card] - 1;
-    }
+static uint8_t flags_of_edge(const scene *s, const fxl_edge *edge) {
+    return ((s->box_flags[edge->from] | s->box_flags[edge->to]) & DIMMED) |
+           (edge->start != edge->from ? STUBBED : 0) | (edge->shares_stub ? SHARES_STUB : 0);
 }
 
-static void put_strings(const scene *s) {
-    uint32_t *starts = s->columns[STRING_STARTS];
-    starts[0] = 0;
-    for (uint32_t i = 0; i < s->strings.count; i++) {
-        memcpy(COLUMN(s, char, STRINGS) + starts[i], s->strings.items[i]->text, s->strings.items[i]->length);
-        starts[i + 1] = starts[i] + s->strings.items[i]->length;
+typedef struct edge_ends {
+    uint32_t from, to;
+} edge_ends;
+
+/* Defines a function that gives the rows from `first` up to `end`: computed into `room`, or where they lie.
+ */
+#define COMPUTED(name, type, ...)                                                                            \
+    static const void *name(const scene *s, uint32_t first, uint32_t end, void *room) {                      \
+        for (uint32_t i = first; i < end; i++) ((type *)room)[i - first] = (__VA_ARGS__);                    \
+        return room;                                                                                         \
     }
+#define STORED(name, rows)                                                                                   \
+    static const void *name(const scene *s, uint32_t first, uint32_t end, void *room) {                      \
+        (void)end, (void)room;                                                                               \
+        return &(rows)[first];                                                                               \
+    }
+#define BOX (s->picture->boxes.items[i])
+#define EDGE (s->picture->edges.items[i])
+#define LABEL (s->picture->labels.items[s->labels.items[i]])
+
+STORED(box_rects, s->picture->rects)
+COMPUTED(box_items, uint32_t, BOX.item)
+COMPUTED(box_parents, uint32_t, BOX.parent)
+COMPUTED(box_kinds, uint8_t, BOX.kind)
+COMPUTED(box_styles, uint8_t, (uint8_t)fxl_box_style(s->picture, &BOX))
+STORED(box_flags, s->box_flags)
+COMPUTED(box_cards, uint32_t, s->card_numbers[BOX.card] - 1)
+COMPUTED(edges_ends, edge_ends, (edge_ends){EDGE.from, EDGE.to})
+COMPUTED(edge_bounds, fxl_rect, bounds_of_edge(s->picture, i))
+COMPUTED(edge_styles, uint8_t, EDGE.style)
+COMPUTED(edge_flags, uint8_t, flags_of_edge(s, &EDGE))
+STORED(edge_points, s->picture->route_starts)
+STORED(points, s->picture->points.items)
+STORED(card_texts, s->card_texts.items)
+COMPUTED(text_places, fxl_point, (fxl_point){LABEL.x, LABEL.y})
+COMPUTED(text_widths, float, LABEL.width)
+COMPUTED(text_fonts, uint8_t, (uint8_t)LABEL.font)
+COMPUTED(text_strings, uint32_t, s->string_numbers[LABEL.text->id] - 1)
+STORED(string_starts, s->string_starts.items)
+STORED(strings, s->strings.data)
+
+static const struct column {
+    char name[13], type[4];
+    uint8_t rows, width; /* Each row has `width` numbers. */
+    const void *(*get)(const scene *s, uint32_t first, uint32_t end, void *room);
+} columns[] = {
+    {"boxRect", "f32", BOXES, 4, box_rects},
+    {"boxItem", "u32", BOXES, 1, box_items},
+    {"boxParent", "u32", BOXES, 1, box_parents},
+    {"boxKind", "u8", BOXES, 1, box_kinds},
+    {"boxStyle", "u8", BOXES, 1, box_styles},
+    {"boxFlags", "u8", BOXES, 1, box_flags},
+    {"boxCard", "u32", BOXES, 1, box_cards},
+    {"edgeEnds", "u32", EDGES, 2, edges_ends},
+    {"edgeBounds", "f32", EDGES, 4, edge_bounds},
+    {"edgeStyle", "u8", EDGES, 1, edge_styles},
+    {"edgeFlags", "u8", EDGES, 1, edge_flags},
+    {"edgePoints", "u32", EDGES_AND_END, 1, edge_points},
+    {"points", "f32", POINTS, 2, points},
+    {"cardTexts", "u32", CARDS_AND_END, 1, card_texts},
+    {"textAt", "f32", TEXTS, 2, text_places},
+    {"textWidth", "f32", TEXTS, 1, text_widths},
+    {"textFont", "u8", TEXTS, 1, text_fonts},
+    {"textString", "u32", TEXTS, 1, text_strings},
+    {"stringStarts", "u32", STRINGS_AND_END, 1, string_starts},
+    {"strings", "u8", BYTES, 1, strings},
+};
+
+#define EACH_COLUMN(column, s)                                                                               \
+    for (const struct column *column = columns; column < columns + FXL_COUNT_OF(columns); column++)          \
+        if (!(s)->flags_only || column->get == box_flags || column->get == edge_flags)
+
+static size_t padded(size_t length) { return (length + 3) / 4 * 4; }
+
+static void pad(fxl_out *out) { fxl_out_bytes(out, "   ", -fxl_out_position(out) % 4); }
+
+static size_t row_bytes(const struct column *column) {
+    return column->width * (size_t)(column->type[1] == '8' ? 1 : 4);
 }
 
-static void put_edges(const scene *s) {
-    const fxl_picture *picture = s->picture;
-    COLUMN(s, uint32_t, EDGE_POINTS)[0] = 0;
-    for (size_t i = 0; i < picture->edges.count; i++) {
-        const fxl_edge *edge = &picture->edges.items[i];
-        fxl_point low = picture->points.items[edge->first_point], high = low;
-        for (uint32_t at = edge->first_point; at < edge->end_point; at++) {
-            fxl_point point = COLUMN(s, fxl_point, POINTS)[at] = picture->points.items[at];
-            low = (fxl_point){point.x < low.x ? point.x : low.x, point.y < low.y ? point.y : low.y};
-            high = (fxl_point){point.x > high.x ? point.x : high.x, point.y > high.y ? point.y : high.y};
-        }
-        COLUMN(s, uint32_t, EDGE_ENDS)[2 * i] = edge->from;
-        COLUMN(s, uint32_t, EDGE_ENDS)[2 * i + 1] = edge->to;
-        COLUMN(s, rect, EDGE_BOUNDS)
-        [i] = (rect){low.x - FXL_ARROW_WIDTH, low.y - FXL_ARROW_WIDTH, high.x - low.x + 2 * FXL_ARROW_WIDTH,
-                     high.y - low.y + 2 * FXL_ARROW_WIDTH};
-        COLUMN(s, uint8_t, EDGE_STYLE)[i] = edge->style;
-        COLUMN(s, uint32_t, EDGE_POINTS)[i + 1] = edge->end_point;
-    }
+static size_t column_bytes(const scene *s, const struct column *column) {
+    return padded(s->rows[column->rows] * row_bytes(column));
 }
 
 /* The fewest items that make up what is isolated. */
@@ -249,13 +236,14 @@ static bool write_header(fxl_json_writer *json, fxl_view *view, const scene *s) 
     FXL_TRY(write_state(fxl_json_key(json, "state"), view));
     if (!s->flags_only) write_legend(fxl_json_key(json, "legend"), picture);
     fxl_json_open(fxl_json_key(json, "columns"), '{');
-    for (size_t i = 0, offset = 0; i < COLUMN_COUNT; offset += column_bytes(s, i++)) {
-        if (s->flags_only && i != BOX_FLAGS && i != EDGE_FLAGS) continue;
-        fxl_json_open(fxl_json_key(json, columns[i].name), '[');
-        fxl_json_chars(json, columns[i].type);
+    size_t offset = 0;
+    EACH_COLUMN(column, s) {
+        fxl_json_open(fxl_json_key(json, column->name), '[');
+        fxl_json_chars(json, column->type);
         fxl_json_int(json, (int64_t)offset);
-        fxl_json_int(json, (int64_t)s->counts[i]);
+        fxl_json_int(json, (int64_t)s->rows[column->rows] * column->width);
         fxl_json_close(json, ']');
+        offset += column_bytes(s, column);
     }
     fxl_json_close(json, '}');
     fxl_json_close(json, '}');
@@ -269,112 +257,21 @@ bool fxl_view_write_scene(fxl_task *task, fxl_view *view, fxl_out *out) {
     FXL_TRY(write_header(&(fxl_json_writer){&header, false}, view, &s));
     uint32_t header_bytes = (uint32_t)padded(header.length);
     size_t size = sizeof header_bytes + header_bytes;
-    for (size_t i = 0; i < COLUMN_COUNT; i++) size += column_bytes(&s, i);
-    char *whole = fxl_arena_uninitialized(&task->scratch, size);
-    FXL_TRY(whole);
-    char *end = whole + sizeof header_bytes + header_bytes;
-    /* Each part is padded with spaces, which are written first. */
-    memset(end - 4, ' ', 4);
-    memcpy(whole, &header_bytes, sizeof header_bytes);
-    memcpy(whole + sizeof header_bytes, header.data, header.length);
-    for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        s.columns[i] = end;
-        end += column_bytes(&s, i);
-        if (s.counts[i]) memset(end - 4, ' ', 4);
-    }
-    put_flags(&s);
-    if (!s.flags_only) {
-        put_boxes(&s);
-        put_cards(&s);
-        put_strings(&s);
-        put_edges(&s);
-    }
-    fxl_out_bytes(out, whole, size);
-    return true;
-}
-
-/* Writes a member for each of the space-separated names. */
-static void write_colours(fxl_json_writer *json, const char *names, const uint32_t *colours) {
-    for (size_t length; *names; names += length + (names[length] == ' ')) {
-        length = strcspn(names, " ");
-        fxl_json_begin_value(fxl_json_plain_key(json, (fxl_text){names, length}));
-        fxl_out_char(json->out, '"');
-        fxl_print_colour(json->out, *colours++);
-        fxl_out_char(json->out, '"');
-    }
-}
-
-static void open_named(fxl_json_writer *json, const char *name) {
-    fxl_json_open(json, '{');
-    fxl_json_chars(fxl_json_key(json, "name"), name);
-}
-
-static void write_styles(fxl_json_writer *json) {
-    fxl_json_open(fxl_json_key(json, "styles"), '[');
-    for (uint32_t style = 0; style < FXL_STYLE_COUNT; style++) {
-        open_named(json, fxl_style_name(style));
-        for (int dark = 0; dark < 2; dark++) {
-            fxl_paint paint = fxl_style_paint(style, dark);
-            fxl_json_open(fxl_json_key(json, dark ? "dark" : "light"), '{');
-            write_colours(json, "fill stroke title detail",
-                          (uint32_t[]){paint.fill, paint.stroke, paint.title, paint.detail});
-            fxl_json_close(json, '}');
+    EACH_COLUMN(column, &s) size += column_bytes(&s, column);
+    void *room =
+        fxl_arena_uninitialized(&task->scratch, size < FXL_SINK_BUFFER_SIZE ? size : FXL_SINK_BUFFER_SIZE);
+    FXL_TRY(room);
+    if (out->sink.expect) out->sink.expect(out->sink.user, size);
+    fxl_out_bytes(out, &header_bytes, sizeof header_bytes);
+    fxl_out_text(out, fxl_out_contents(&header));
+    pad(out);
+    EACH_COLUMN(column, &s) {
+        uint32_t rows = s.rows[column->rows], step = (uint32_t)(FXL_SINK_BUFFER_SIZE / row_bytes(column));
+        for (uint32_t first = 0, end; first < rows; first = end) {
+            end = rows - first < step ? rows : first + step;
+            fxl_out_bytes(out, column->get(&s, first, end, room), (end - first) * row_bytes(column));
         }
-        fxl_json_close(json, '}');
+        pad(out);
     }
-    fxl_json_close(json, ']');
-    fxl_json_open(fxl_json_key(json, "edges"), '[');
-    for (const fxl_edge_pen *pen = fxl_edge_pens; pen < fxl_edge_pens + FXL_EDGE_STYLE_COUNT; pen++) {
-        open_named(json, pen->name);
-        fxl_json_float(fxl_json_key(json, "width"), FXL_EDGE_WIDTH);
-        fxl_json_open(fxl_json_key(json, "dash"), '[');
-        for (int i = 0; i < 2 && pen->dash; i++) fxl_json_int(json, pen->dash);
-        fxl_json_close(json, ']');
-        write_colours(json, "light dark", pen->colours);
-        fxl_json_close(json, '}');
-    }
-    fxl_json_close(json, ']');
-}
-
-static void write_fonts(fxl_json_writer *json) {
-    static const char alignments[][7] = {"left", "center", "right"};
-    fxl_json_open(fxl_json_key(json, "fonts"), '[');
-    for (uint32_t font = 0; font < FXL_FONT_COUNT; font++) {
-        const fxl_typeface *face = &fxl_typefaces[font];
-        fxl_json_open(json, '{');
-        fxl_json_chars(fxl_json_key(json, "family"), fxl_font_family(font));
-        fxl_json_int(fxl_json_key(json, "size"), face->size);
-        fxl_json_int(fxl_json_key(json, "weight"), face->bold ? 700 : 400);
-        fxl_json_chars(fxl_json_key(json, "align"), alignments[face->align]);
-        fxl_json_chars(fxl_json_key(json, "ink"), face->title_ink ? "title" : "detail");
-        fxl_json_close(json, '}');
-    }
-    fxl_json_close(json, ']');
-}
-
-void fxl_write_palette(fxl_json_writer *json) {
-    fxl_json_open(json, '{');
-    fxl_json_open(fxl_json_key(json, "kinds"), '[');
-    for (uint32_t kind = 0; kind < FXL_BOX_KIND_COUNT; kind++) {
-        open_named(json, fxl_box_shapes[kind].name);
-        fxl_json_int(fxl_json_key(json, "radius"), fxl_box_shapes[kind].radius);
-        fxl_json_close(json, '}');
-    }
-    fxl_json_close(json, ']');
-    write_styles(json);
-    write_fonts(json);
-    for (int dark = 0; dark < 2; dark++) {
-        const fxl_theme *theme = &fxl_themes[dark];
-        fxl_json_open(fxl_json_key(json, dark ? "dark" : "light"), '{');
-        write_colours(json, "background text accent match",
-                      (uint32_t[]){theme->background, theme->text, theme->accent, theme->match});
-        fxl_json_close(json, '}');
-    }
-    fxl_json_open(fxl_json_key(json, "arrow"), '{');
-    fxl_json_int(fxl_json_key(json, "length"), FXL_ROUTE_LEAD);
-    fxl_json_int(fxl_json_key(json, "width"), FXL_ARROW_WIDTH);
-    fxl_json_close(json, '}');
-    fxl_json_int(fxl_json_key(json, "stackOffset"), FXL_STACK_OFFSET);
-    fxl_json_float(fxl_json_key(json, "dimmed"), 0.25);
-    fxl_json_close(json, '}');
+    return true;
 }

@@ -75,7 +75,7 @@ export function paintEdges(frame) {
   const { x, y, width, height } = camera.visible;
   const shortest = SHORTEST_EDGE / camera.scale;
   const [onScreen, ofSelection] = /** @type {number[][]} */ ([[], []]);
-  for (let edge = 0, count = scene.header.edges, last = NaN; edge < count; edge++) {
+  for (let edge = 0, count = scene.header.edges; edge < count; edge++) {
     const top = edgeBounds[4 * edge + 1];
     const tall = edgeBounds[4 * edge + 3];
     if (top > y + height || top + tall < y - 16) continue;
@@ -83,16 +83,10 @@ export function paintEdges(frame) {
     const wide = edgeBounds[4 * edge + 2];
     if (left > x + width + 16 || left + wide < x - 16 || wide + tall < shortest) continue;
     const isSelected = edgeEnds[2 * edge] === selected || edgeEnds[2 * edge + 1] === selected;
-    // Edges that share a stub lie on each other.
-    const repeats =
-      edgeFlags[edge] & Flag.STUBBED &&
-      edgeFlags[edge] === edgeFlags[last] &&
-      edgeEnds[2 * edge + 1] === edgeEnds[2 * last + 1] &&
-      left === edgeBounds[4 * last] &&
-      top === edgeBounds[4 * last + 1] &&
-      wide === edgeBounds[4 * last + 2];
-    last = edge;
-    if (repeats && edgeEnds[2 * edge] !== selected) continue;
+    // An edge that shares a stub lies on another. It is drawn only if that shows something.
+    const isCovered =
+      edgeFlags[edge] & Flag.SHARES_STUB && !((edgeFlags[edge] ^ edgeFlags[edge - 1]) & Flag.DIMMED);
+    if (isCovered && edgeEnds[2 * edge] !== selected) continue;
     (isSelected && ofSelection.length < MOST_EDGES ? ofSelection : onScreen).push(edge);
   }
 

@@ -2,7 +2,7 @@
 
 export const NONE = 0xffffffff;
 export const Kind = { OPERATOR: 0, INPUT: 1, OUTPUT: 2, CLOSED: 3, OPEN: 4, STUB: 5 };
-export const Flag = { DIMMED: 1, MATCHED: 2, STACKED: 4, STUBBED: 8 };
+export const Flag = { DIMMED: 1, MATCHED: 2, STACKED: 4, STUBBED: 8, SHARES_STUB: 16 };
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Rect */
 /**

@@ -10,7 +10,7 @@ bool fxl_draw(fxl_job *job, uint32_t default_depth, bool (*draw)(fxl_job *job, f
 
 bool fxl_write_card_lines(fxl_out *out, fxl_picture *picture, fxl_box *box, fxl_escaper escape,
                           const char *line_break) {
-    FXL_TRY(fxl_picture_write_card(picture, box));
+    FXL_TRY(fxl_picture_write_card(picture, box, 0));
     for (uint32_t i = 0; i < fxl_box_card(picture, box)->label_count; i++) {
         const fxl_label *label = fxl_box_label(picture, box, i);
         if (label->font == FXL_FONT_SIGN) continue;

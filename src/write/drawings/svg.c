@@ -85,28 +85,30 @@ static void write_text(fxl_out *out, fxl_point at, uint32_t font, fxl_text text)
 }
 
 static void write_boxes(fxl_out *out, const fxl_picture *picture, bool open) {
-    for (const fxl_box *box = picture->boxes.items; box < picture->boxes.items + picture->boxes.count;
-         box++) {
+    for (uint32_t index = 0; index < picture->boxes.count; index++) {
+        const fxl_box *box = &picture->boxes.items[index];
+        const fxl_rect *rect = &picture->rects[index];
         if ((box->kind == FXL_BOX_OPEN) != open) continue;
         fxl_write_numbered(out, "<g class=\"s", fxl_box_style(picture, box));
         fxl_out_chars(out, "\">");
         for (int shift = fxl_box_is_stacked(picture, box) ? 2 * FXL_STACK_OFFSET : 0; shift >= 0;
              shift -= FXL_STACK_OFFSET)
-            write_rect(out, box->x + shift, box->y + shift, box->width, box->height,
+            write_rect(out, rect->x + shift, rect->y + shift, rect->width, rect->height,
                        fxl_box_shapes[box->kind].radius);
         for (uint32_t i = 0; i < fxl_box_card(picture, box)->label_count; i++) {
             const fxl_label *label = fxl_box_label(picture, box, i);
             if (label->font != FXL_FONT_SIGN)
-                write_text(out, fxl_label_place(box, label), label->font, fxl_name_text(label->text));
+                write_text(out, fxl_label_place(rect, label), label->font, fxl_name_text(label->text));
         }
         fxl_out_chars(out, "</g>\n");
     }
 }
 
-static void write_line(fxl_out *out, const fxl_picture *picture, const fxl_edge *edge) {
+static void write_line(fxl_out *out, const fxl_picture *picture, uint32_t edge) {
     const fxl_point *points = picture->points.items;
-    write_pair(out, "<path d=\"M", points[edge->first_point].x, points[edge->first_point].y);
-    for (uint32_t at = edge->first_point + 1; at < edge->end_point; at++) {
+    uint32_t first = picture->route_starts[edge];
+    write_pair(out, "<path d=\"M", points[first].x, points[first].y);
+    for (uint32_t at = first + 1; at < picture->route_starts[edge + 1]; at++) {
         fxl_point from = points[at - 1], to = points[at], middle = {(from.x + to.x) / 2, (from.y + to.y) / 2};
         if (from.x == to.x || from.y == to.y) {
             write_number(out, from.x == to.x ? "V" : "H", from.x == to.x ? to.y : to.x);
@@ -119,8 +121,8 @@ static void write_line(fxl_out *out, const fxl_picture *picture, const fxl_edge 
     fxl_out_chars(out, "\"/>\n");
 }
 
-static void write_arrowhead(fxl_out *out, const fxl_picture *picture, const fxl_edge *edge) {
-    fxl_point base = picture->points.items[edge->end_point - 1];
+static void write_arrowhead(fxl_out *out, const fxl_picture *picture, uint32_t edge) {
+    fxl_point base = picture->points.items[picture->route_starts[edge + 1] - 1];
     double half_x = picture->rightward ? 0 : FXL_ARROW_WIDTH / 2.0, half_y = FXL_ARROW_WIDTH / 2.0 - half_x;
     write_pair(out, "<path d=\"M", base.x + (picture->rightward ? FXL_ROUTE_LEAD : 0),
                base.y + (picture->rightward ? 0 : FXL_ROUTE_LEAD));
@@ -132,10 +134,10 @@ static void write_arrowhead(fxl_out *out, const fxl_picture *picture, const fxl_
 static void write_edges(fxl_out *out, const fxl_picture *picture, uint32_t style) {
     for (int heads = 0; heads < 2; heads++) {
         bool any = false;
-        for (uint32_t i = 0; i < picture->edges.count; i++) {
+        for (uint32_t i = 0, drawn_start = FXL_NONE; i < picture->edges.count; i++) {
             const fxl_edge *edge = &picture->edges.items[i];
-            if (edge->style != style || (fxl_edge_shares_stub(picture, i) && edge[-1].style == style))
-                continue;
+            if (edge->style != style || (edge->shares_stub && edge->start == drawn_start)) continue;
+            if (edge->start != edge->from) drawn_start = edge->start;
             if (!any) {
                 fxl_write_numbered(out, heads ? "<g class=\"a" : "<g fill=\"none\" class=\"e", style);
                 if (!heads) fxl_out_format(out, "\" stroke-width=\"%g", FXL_EDGE_WIDTH);
@@ -144,7 +146,7 @@ static void write_edges(fxl_out *out, const fxl_picture *picture, uint32_t style
                 fxl_out_chars(out, "\">\n");
             }
             any = true;
-            (heads ? write_arrowhead : write_line)(out, picture, edge);
+            (heads ? write_arrowhead : write_line)(out, picture, i);
         }
         if (any) fxl_out_chars(out, "</g>\n");
     }
