@@ -5,9 +5,10 @@
 
 #include <stdint.h>
 
+enum { FXL_PREFETCH_BATCH = 32 };
+
 static inline uint32_t fxl_prefetch_batch_end(uint32_t start, uint32_t count) {
-    enum { BATCH = 32 };
-    return count - start < BATCH ? count : start + BATCH;
+    return count - start < FXL_PREFETCH_BATCH ? count : start + FXL_PREFETCH_BATCH;
 }
 
 /* WebAssembly has no such instruction, but a read whose result nothing waits for does the same. */

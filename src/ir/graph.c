@@ -46,6 +46,26 @@ bool fxl_args_values(fxl_arena *arena, const fxl_args *args, fxl_indices *values
     return true;
 }
 
+void fxl_prefetch_batch_of_values(const fxl_graph *graph, uint32_t first_node, unsigned which) {
+    enum { MOST = 4 * FXL_PREFETCH_BATCH };
+    const fxl_value *values[MOST];
+    uint32_t count = 0, end = fxl_prefetch_batch_end(first_node, graph->nodes.count);
+    for (unsigned side = FXL_USED_VALUES; side <= FXL_DEFINED_VALUES; side++) {
+        for (uint32_t node = first_node; which & side && node < end; node++) {
+            const fxl_args *args =
+                side == FXL_USED_VALUES ? &graph->nodes.items[node].args : &graph->nodes.items[node].outputs;
+            for (uint32_t i = 0; i < args->count && count < MOST; i++) {
+                const fxl_arg *arg = &args->items[i];
+                if (arg->kind == FXL_ARG_VALUE && arg->value < graph->values.count)
+                    values[count++] = &graph->values.items[arg->value];
+            }
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) fxl_prefetch(values[i]);
+    for (uint32_t i = 0; which & FXL_WITH_NAMES && i < count; i++)
+        fxl_prefetch(fxl_name_chars(values[i]->name));
+}
+
 fxl_arg *fxl_args_find(const fxl_args *args, const char *name) {
     for (uint32_t i = 0; i < args->count; i++) {
         if (fxl_name_is(args->items[i].name, name)) return &args->items[i];

@@ -6,6 +6,7 @@
 #ifndef FXL_IR_GRAPH_H
 #define FXL_IR_GRAPH_H
 
+#include "base/prefetch.h"
 #include "ir/tensor.h"
 
 /* The decoded object that something was read from, which a pickle writer can carry over. */
@@ -214,6 +215,15 @@ bool fxl_args_each(const fxl_args *args, fxl_arg_kind kind, bool (*visit)(void *
 
 /* Appends each value in the trees, in order and with repeats. */
 bool fxl_args_values(fxl_arena *arena, const fxl_args *args, fxl_indices *values);
+
+enum { FXL_USED_VALUES = 1, FXL_DEFINED_VALUES = 2, FXL_WITH_NAMES = 4 };
+
+void fxl_prefetch_batch_of_values(const fxl_graph *graph, uint32_t first_node, unsigned which);
+
+/* For a loop that takes each node in turn and reads its values, which may lie anywhere. */
+static inline void fxl_prefetch_values(const fxl_graph *graph, uint32_t node, unsigned which) {
+    if (node % FXL_PREFETCH_BATCH == 0) fxl_prefetch_batch_of_values(graph, node, which);
+}
 
 /* The argument with that name, or NULL. */
 fxl_arg *fxl_args_find(const fxl_args *args, const char *name);

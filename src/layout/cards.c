@@ -62,21 +62,17 @@ static bool alike(const fxl_outline *outline, uint32_t a, uint32_t b) {
 /* Neighbouring weights of one type share a row. */
 static void add_weight_rows(fxl_picture *picture, uint32_t index, fxl_card *card) {
     const fxl_outline *outline = &picture->outline;
-    const uint32_t *sources = outline->sources.items;
+    const uint32_t *weights = outline->weights.items;
     fxl_out *out = &picture->printed;
-    for (uint32_t at = outline->sources.starts[index], end = outline->sources.starts[index + 1], rows = 0;
+    for (uint32_t at = outline->weights.starts[index], end = outline->weights.starts[index + 1], rows = 0;
          at < end;) {
-        uint32_t weight = sources[at], names = 0;
+        uint32_t weight = weights[at], names = 0;
         bool is_last = rows == MAX_WEIGHT_ROWS;
-        for (; at < end; at++) {
-            if (fxl_item_at(outline, sources[at])->kind != FXL_ITEM_WEIGHT) continue;
-            if (!names) weight = sources[at];
-            if (names && !is_last && !alike(outline, weight, sources[at])) break;
+        for (; at < end && (!names || is_last || alike(outline, weight, weights[at])); at++) {
             if (names++ >= 2) continue;
             if (names > 1) fxl_out_chars(out, ", ");
-            fxl_out_text(out, fxl_short_weight_name(outline, sources[at], fxl_item_at(outline, index)));
+            fxl_out_text(out, fxl_short_weight_name(outline, weights[at], fxl_item_at(outline, index)));
         }
-        if (!names) break;
         if (names > 2) {
             fxl_out_chars(out, " +");
             fxl_out_int(out, names - 2);
@@ -90,18 +86,13 @@ static void add_weight_rows(fxl_picture *picture, uint32_t index, fxl_card *card
     }
 }
 
-static bool holds_weights(const fxl_outline *outline, uint32_t index) {
-    FXL_EACH (source, outline->sources, index)
-        if (fxl_item_at(outline, source)->kind == FXL_ITEM_WEIGHT) return true;
-    return false;
-}
-
 static void write_node_card(fxl_picture *picture, uint32_t index, fxl_card *card) {
     const fxl_outline *outline = &picture->outline;
     const fxl_item *item = fxl_item_at(outline, index);
     fxl_out *out = &picture->printed;
     bool is_operator = item->kind == FXL_ITEM_OPERATOR,
-         has_weights = item->kind != FXL_ITEM_INPUT && holds_weights(outline, index);
+         has_weights = item->kind != FXL_ITEM_INPUT &&
+                       outline->weights.starts[index] < outline->weights.starts[index + 1];
     uint32_t title = picture->labels.count;
     card->height = 17;
     fxl_print_item_title(out, outline, index);

@@ -28,15 +28,18 @@ typedef struct folding {
 static bool count_live(folding *state) {
     const fxl_outline *outline = state->outline;
     FXL_TRY(state->live = FXL_NEW(state->scratch, int32_t, (size_t)outline->order.count + 1));
+    uint32_t *last_uses = FXL_NEW(state->scratch, uint32_t, outline->node_count);
+    FXL_TRY(last_uses);
     for (uint32_t at = 0; at < outline->order.count; at++) {
-        uint32_t node = outline->order.items[at], last = at;
-        FXL_EACH (user, outline->users, node) {
-            const fxl_item *item = fxl_item_at(outline, user);
-            if (item->first != FXL_NONE && !item->detail && item->first > last) last = item->first;
-        }
-        if (!fxl_item_at(outline, node)->detail) {
+        uint32_t node = outline->order.items[at];
+        if (fxl_item_at(outline, node)->detail) continue;
+        FXL_EACH (source, outline->sources, node) last_uses[source] = at;
+    }
+    for (uint32_t at = 0; at < outline->order.count; at++) {
+        uint32_t node = outline->order.items[at];
+        if (last_uses[node] > at && !fxl_item_at(outline, node)->detail) {
             state->live[at + 1]++;
-            state->live[last + 1]--;
+            state->live[last_uses[node] + 1]--;
         }
         state->live[at + 1] += state->live[at];
     }

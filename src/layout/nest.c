@@ -122,7 +122,7 @@ static bool add_child_group(nesting *nest, fxl_item group, fxl_indices *children
 static bool add_node(nesting *nest, uint32_t node, uint32_t level, fxl_indices *children) {
     fxl_outline *outline = nest->outline;
     uint32_t module = fxl_item_at(outline, node)->module;
-    if (fxl_item_at(outline, node)->kind != FXL_ITEM_INPUT) {
+    if (outline->program->graphs.count > 1 && fxl_item_at(outline, node)->kind != FXL_ITEM_INPUT) {
         FXL_EACH (source, outline->sources, node) {
             const fxl_item *output = fxl_item_at(outline, source);
             if (output->kind != FXL_ITEM_OUTPUT) continue;
@@ -241,8 +241,7 @@ static bool rewire_around(nesting *nest, fxl_text path, uint32_t output, fxl_ind
         starts[i + 1] = sources.count;
     }
     outline->sources = (fxl_lists){starts, sources.items};
-    return fxl_lists_invert(outline->arena, &outline->sources, outline->node_count, outline->node_count,
-                            &outline->users);
+    return fxl_outline_index_sources(nest->scratch, outline);
 }
 
 static bool nest_one_module(fxl_task *task, nesting *nest, const char *name, fxl_indices *children) {

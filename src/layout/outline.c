@@ -1,6 +1,8 @@
 /* What each node is, and what it depends on. */
 #include "layout/outline.h"
 
+#include "layout/palette.h"
+
 const fxl_spec *fxl_input_spec(const fxl_program *program, uint32_t graph, uint32_t node) {
     bool has_spec = graph == 0 && node < program->input_specs.count &&
                     program->graphs.items[0].nodes.items[node].op == FXL_OP_PLACEHOLDER;
@@ -111,6 +113,19 @@ static bool add_value_source(void *context, fxl_arg *arg) {
     return add_source(state, state->outline->graph_starts[user->graph] + producer);
 }
 
+bool fxl_outline_index_sources(fxl_arena *scratch, fxl_outline *outline) {
+    uint32_t count = outline->node_count;
+    bool *is_weight = FXL_NEW(scratch, bool, count);
+    fxl_indices weights = {0};
+    FXL_TRY(is_weight && (outline->weights.starts = FXL_NEW(outline->arena, uint32_t, (size_t)count + 1)));
+    for (uint32_t i = 0; i < count; i++) is_weight[i] = fxl_item_at(outline, i)->kind == FXL_ITEM_WEIGHT;
+    for (uint32_t i = 0; i < count; outline->weights.starts[++i] = weights.count)
+        FXL_EACH (source, outline->sources, i)
+            FXL_TRY(!is_weight[source] || FXL_PUSH(outline->arena, &weights, source));
+    outline->weights.items = weights.items;
+    return fxl_lists_invert(outline->arena, &outline->sources, count, count, &outline->users);
+}
+
 /* Rewirings come in the order of their consumers. */
 static bool find_sources(fxl_task *task, fxl_outline *outline, const fxl_outline_options *options) {
     uint32_t count = outline->node_count, rewired = 0;
@@ -120,6 +135,7 @@ static bool find_sources(fxl_task *task, fxl_outline *outline, const fxl_outline
     for (; state.user < count; state.user++) {
         const fxl_item *item = fxl_item_at(outline, state.user);
         const fxl_args *args = &fxl_item_node(outline, item)->args;
+        fxl_prefetch_values(fxl_item_graph(outline, item), item->node, FXL_USED_VALUES);
         if (item->kind == FXL_ITEM_OPERATOR || item->kind == FXL_ITEM_OUTPUT) {
             fxl_arg *branch = NULL;
             if (outline->program->graphs.count > 1)
@@ -139,7 +155,7 @@ static bool find_sources(fxl_task *task, fxl_outline *outline, const fxl_outline
         outline->sources.starts[state.user + 1] = state.sources.count;
     }
     outline->sources.items = state.sources.items;
-    return fxl_lists_invert(outline->arena, &outline->sources, count, count, &outline->users);
+    return fxl_outline_index_sources(&task->scratch, outline);
 }
 
 static const fxl_value *only_output(const fxl_outline *outline, const fxl_item *item) {
@@ -148,17 +164,21 @@ static const fxl_value *only_output(const fxl_outline *outline, const fxl_item *
     return &fxl_item_graph(outline, item)->values.items[outputs->items[0].value];
 }
 
+static bool reads_only_details(const fxl_outline *outline, uint32_t index) {
+    FXL_EACH (source, outline->sources, index) FXL_TRY(fxl_item_at(outline, source)->detail);
+    return outline->sources.starts[index] < outline->sources.starts[index + 1];
+}
+
 /* A number that is read out of a tensor's data is part of the computation, and so is arithmetic on it. */
 static bool follows_from_sizes(const fxl_outline *outline, uint32_t index) {
     const fxl_item *item = fxl_item_at(outline, index);
     const fxl_value *output = only_output(outline, item);
     if (item->kind == FXL_ITEM_INPUT) return output && fxl_value_is_sym(output);
     if (item->kind != FXL_ITEM_OPERATOR) return false;
-    bool on_details = outline->sources.starts[index] < outline->sources.starts[index + 1];
-    FXL_EACH (source, outline->sources, index) on_details &= fxl_item_at(outline, source)->detail;
     fxl_text target = fxl_name_text(fxl_item_node(outline, item)->target);
-    if (item->family == FXL_FAMILY_SIZE) return on_details || fxl_family_of_target(target) == FXL_FAMILY_SIZE;
-    return on_details && output && output->kind == FXL_VALUE_UNDESCRIBED &&
+    if (item->family == FXL_FAMILY_SIZE)
+        return reads_only_details(outline, index) || fxl_family_of_target(target) == FXL_FAMILY_SIZE;
+    return output && output->kind == FXL_VALUE_UNDESCRIBED && reads_only_details(outline, index) &&
            fxl_text_contains(target, "operator.");
 }
 
@@ -167,10 +187,10 @@ static uint32_t heft_of(const fxl_outline *outline, uint32_t index) {
     const fxl_item *item = fxl_item_at(outline, index);
     bool is_first = !index || fxl_item_at(outline, index - 1)->kind != FXL_ITEM_INPUT;
     if (item->kind == FXL_ITEM_INPUT) return item->graph ? 1 : is_first ? 300 : 50;
-    FXL_EACH (source, outline->sources, index) {
+    FXL_EACH (source, outline->weights, index) {
         const fxl_item *weight = fxl_item_at(outline, source);
         const fxl_spec *spec = fxl_input_spec(outline->program, weight->graph, weight->node);
-        if (weight->kind == FXL_ITEM_WEIGHT && (!spec || spec->kind == FXL_SPEC_PARAMETER)) return 100;
+        if (!spec || spec->kind == FXL_SPEC_PARAMETER) return 100;
     }
     return item->family <= FXL_FAMILY_LINEAR ? 10 : 1;
 }
@@ -189,7 +209,7 @@ static void show_change(fxl_outline *outline, uint32_t index) {
     item->detail &= follows || !item->mark;
 }
 
-static void find_details(fxl_outline *outline) {
+static void find_details(fxl_outline *outline, bool has_marks) {
     for (uint32_t i = 0; i < outline->node_count; i++) {
         fxl_item *item = fxl_item_at(outline, i);
         item->detail = item->family == FXL_FAMILY_ASSERTION || follows_from_sizes(outline, i);
@@ -210,7 +230,7 @@ static void find_details(fxl_outline *outline) {
             }
             item->detail = item->detail ? !needed : !used;
         }
-        show_change(outline, i);
+        if (has_marks) show_change(outline, i);
         item->operators = item->kind == FXL_ITEM_OPERATOR && !item->detail;
         item->heft = item->detail ? 0 : heft_of(outline, i);
     }
@@ -245,15 +265,24 @@ bool fxl_outline_add_group(fxl_outline *outline, fxl_item group, uint32_t *index
     return true;
 }
 
+static fxl_edge_style outflow_of(const fxl_item *item) {
+    if (item->mark == FXL_REMOVED) return FXL_EDGE_REMOVED;
+    if (item->mark == FXL_ADDED) return FXL_EDGE_ADDED;
+    if (item->kind == FXL_ITEM_OUTPUT) return FXL_EDGE_SUBGRAPH;
+    return item->detail || item->family == FXL_FAMILY_SIZE ? FXL_EDGE_SIZE : FXL_EDGE_TENSOR;
+}
+
 bool fxl_outline_build(fxl_task *task, fxl_arena *arena, const fxl_program *program,
                        const fxl_outline_options *options, fxl_outline *outline) {
     *outline = (fxl_outline){.arena = arena, .program = program};
     FXL_TRY(fxl_module_tree_build(arena, program, true, &outline->modules));
     FXL_TRY(add_nodes(task, outline, options) && find_sources(task, outline, options));
-    find_details(outline);
+    find_details(outline, options->marks != NULL);
     FXL_TRY(fxl_outline_nest(task, outline, options));
+    FXL_TRY(outline->outflows = FXL_NEW(arena, uint8_t, outline->node_count));
     for (uint32_t at = 0; at < outline->order.count; at++) {
         const fxl_item *item = fxl_item_at(outline, outline->order.items[at]);
+        outline->outflows[outline->order.items[at]] = outflow_of(item);
         outline->detail_count += item->detail && item->kind == FXL_ITEM_OPERATOR;
     }
     return options->flat || fxl_outline_fold(task, outline);

@@ -60,7 +60,10 @@ typedef struct fxl_outline {
     fxl_indices order;
     /* By node, each once. A subgraph's output node is a source of the operator that calls it. */
     fxl_lists sources, users;
-    fxl_map rewired; /* From fxl_flow_key to a mark. */
+    /* These two spare a loop over sources the reading of their items, which may lie anywhere. */
+    fxl_lists weights; /* The sources that are weights. */
+    uint8_t *outflows; /* By node: the least style of an edge from it. */
+    fxl_map rewired;   /* From fxl_flow_key to a mark. */
     uint32_t detail_count;
     bool has_runs;
     bool confined; /* To one module. */
@@ -68,6 +71,9 @@ typedef struct fxl_outline {
 
 bool fxl_outline_build(fxl_task *task, fxl_arena *arena, const fxl_program *program,
                        const fxl_outline_options *options, fxl_outline *outline);
+
+/* Sets `users` and `weights` from `sources`. */
+bool fxl_outline_index_sources(fxl_arena *scratch, fxl_outline *outline);
 
 /* The steps of fxl_outline_build, after the nodes are classified. */
 bool fxl_outline_nest(fxl_task *task, fxl_outline *outline, const fxl_outline_options *options);

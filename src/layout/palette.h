@@ -31,6 +31,7 @@ typedef enum fxl_box_kind {
     FXL_BOX_KIND_COUNT
 } fxl_box_kind;
 
+/* Where several apply to a flow, the last does. */
 typedef enum fxl_edge_style {
     FXL_EDGE_TENSOR,
     FXL_EDGE_SIZE,

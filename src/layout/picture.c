@@ -200,19 +200,23 @@ static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uin
 }
 
 static fxl_edge_style style_of_flow(const fxl_outline *outline, uint32_t producer, uint32_t consumer) {
-    const fxl_item *from = fxl_item_at(outline, producer), *to = fxl_item_at(outline, consumer);
-    uint32_t mark = fxl_map_get(&outline->rewired, fxl_flow_key(producer, consumer));
-    if (mark == FXL_REMOVED || from->mark == FXL_REMOVED || to->mark == FXL_REMOVED) return FXL_EDGE_REMOVED;
-    if (mark == FXL_ADDED || from->mark == FXL_ADDED || to->mark == FXL_ADDED) return FXL_EDGE_ADDED;
-    if (from->kind == FXL_ITEM_OUTPUT) return FXL_EDGE_SUBGRAPH;
-    return from->detail || to->detail || from->family == FXL_FAMILY_SIZE ? FXL_EDGE_SIZE : FXL_EDGE_TENSOR;
+    const fxl_item *to = fxl_item_at(outline, consumer);
+    uint32_t mark =
+        outline->rewired.count ? fxl_map_get(&outline->rewired, fxl_flow_key(producer, consumer)) : FXL_NONE;
+    fxl_edge_style own = mark == FXL_REMOVED || to->mark == FXL_REMOVED ? FXL_EDGE_REMOVED
+                         : mark == FXL_ADDED || to->mark == FXL_ADDED   ? FXL_EDGE_ADDED
+                         : to->detail                                   ? FXL_EDGE_SIZE
+                                                                        : FXL_EDGE_TENSOR;
+    return own > outline->outflows[producer] ? own : outline->outflows[producer];
 }
 
 /* All that flows from one box to another is one edge, which is plain if its flows differ. */
 static bool add_edges(fxl_picture *picture) {
     const fxl_outline *outline = &picture->outline;
     size_t flows = outline->sources.starts[outline->node_count], boxes = picture->boxes.count;
-    uint32_t *latest = FXL_NEW(&picture->drawing, uint32_t, picture->boxes.count);
+    struct {
+        uint32_t edge, to; /* The latest from a box. None leads to box 0. */
+    } *latest = fxl_arena_zeroed(&picture->drawing, boxes, sizeof *latest);
     FXL_TRY(latest && FXL_RENEW(&picture->drawing, &picture->edges, flows < 2 * boxes ? flows : 2 * boxes));
     for (uint32_t at = 0; at < outline->order.count; at++) {
         uint32_t node = outline->order.items[at], to = picture->box_of[node];
@@ -221,13 +225,14 @@ static bool add_edges(fxl_picture *picture) {
             uint32_t from = picture->box_of[source];
             if (from >= to) continue;
             uint8_t style = style_of_flow(outline, source, node);
-            fxl_edge *known = latest[from] ? &picture->edges.items[latest[from] - 1] : NULL;
-            if (known && known->to == to) {
+            if (latest[from].to == to) {
+                fxl_edge *known = &picture->edges.items[latest[from].edge];
                 if (known->style != style) known->style = FXL_EDGE_TENSOR;
                 continue;
             }
             FXL_TRY(FXL_PUSH(&picture->drawing, &picture->edges, (fxl_edge){from, to, from, .style = style}));
-            latest[from] = picture->edges.count;
+            latest[from].edge = picture->edges.count - 1;
+            latest[from].to = to;
         }
     }
     return true;

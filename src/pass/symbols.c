@@ -65,6 +65,7 @@ bool fxl_list_symbolic_numbers(fxl_arena *arena, const fxl_program *program, fxl
         const fxl_graph *graph = &program->graphs.items[graphs.items[at]];
         for (uint32_t i = 0; i < graph->nodes.count; i++) {
             values.count = 0;
+            fxl_prefetch_values(graph, i, FXL_DEFINED_VALUES);
             FXL_TRY(fxl_args_values(arena, &graph->nodes.items[i].outputs, &values));
             for (uint32_t j = 0; j < values.count; j++)
                 FXL_TRY(collect_value(&c, &graph->values.items[values.items[j]]));

@@ -2,13 +2,18 @@
 
 bool fxl_decode_value_name(fxl_export_decoder *decoder, fxl_name name, uint32_t *value) {
     fxl_graph_draft *draft = decoder->draft;
-    uint32_t *known;
-    FXL_TRY(known = fxl_map_at(&decoder->task->scratch, &draft->value_by_name, name->id));
-    if (*known == FXL_NONE) {
-        *known = draft->graph.values.count;
-        FXL_TRY(FXL_PUSH(&decoder->task->scratch, &draft->graph.values, (fxl_value){.name = name}));
+    fxl_arena *scratch = &decoder->task->scratch;
+    if (name->id >= decoder->bindings.count) {
+        FXL_TRY(FXL_RESERVE(scratch, &decoder->bindings, name->id - decoder->bindings.count + 1));
+        decoder->bindings.count = decoder->bindings.capacity;
     }
-    *value = *known;
+    fxl_binding *known = &decoder->bindings.items[name->id];
+    if (known->graph != draft->index + 1) {
+        FXL_TRY(!known->graph || FXL_PUSH(scratch, &draft->hidden, (fxl_hidden_binding){name, *known}));
+        *known = (fxl_binding){draft->index + 1, draft->graph.values.count};
+        FXL_TRY(FXL_PUSH(scratch, &draft->graph.values, (fxl_value){.name = name}));
+    }
+    *value = known->value;
     return true;
 }
 

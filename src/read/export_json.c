@@ -49,8 +49,8 @@ static void settle_unknown_cases(fxl_graph *graph, const fxl_args *args) {
     fxl_args_each(args, FXL_ARG_UNKNOWN_CASE, settle_unknown_case, graph);
 }
 
-static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft, uint32_t index) {
-    fxl_graph *graph = &decoder->program->graphs.items[index];
+static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft) {
+    fxl_graph *graph = &decoder->program->graphs.items[draft->index];
     draft->graph.name = graph->name;
     *graph = draft->graph;
     fxl_nodes *nodes = &graph->nodes;
@@ -70,11 +70,13 @@ static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft, ui
 }
 
 static bool decode_subgraph(fxl_export_decoder *decoder, fxl_json json, uint32_t index) {
-    fxl_graph_draft draft = {0}, *outer = decoder->draft;
+    fxl_graph_draft draft = {.index = index}, *outer = decoder->draft;
     decoder->draft = &draft;
     bool decoded = fxl_decode(decoder, &fxl_schema_graph, json, &draft.graph);
     decoder->draft = outer;
-    return decoded && finish_graph(decoder, &draft, index);
+    for (uint32_t i = 0; i < draft.hidden.count; i++)
+        decoder->bindings.items[draft.hidden.items[i].name->id] = draft.hidden.items[i].binding;
+    return decoded && finish_graph(decoder, &draft);
 }
 
 bool fxl_decode_graph_part(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
@@ -116,7 +118,7 @@ bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_text name, fxl_
                         "export schema %lld.%lld; fxlens reads 5 to 8, which PyTorch 2.3 and later write",
                         (long long)program.schema_major, (long long)program.schema_minor);
     }
-    FXL_TRY(finish_graph(&decoder, &root, 0));
+    FXL_TRY(finish_graph(&decoder, &root));
     settle_specs(program.graphs.items, &program.input_specs);
     settle_specs(program.graphs.items, &program.output_specs);
     return FXL_PUSH(&model->arena, &model->programs, program);

@@ -70,8 +70,10 @@ static bool encode_graphs(fxl_arena *arena, const fxl_program *program, fxl_out 
         const fxl_graph *graph = &program->graphs.items[graphs.items[at]];
         FXL_TRY(e.numbers = FXL_NEW(arena, uint32_t, graph->values.count));
         fxl_encode_number(out, (uint64_t)graph->nodes.count << 1 | graph->returns_single);
-        for (uint32_t i = 0, next = 0; i < graph->nodes.count; i++)
+        for (uint32_t i = 0, next = 0; i < graph->nodes.count; i++) {
+            fxl_prefetch_values(graph, i, FXL_DEFINED_VALUES);
             FXL_TRY(encode_node(&e, graph, &graph->nodes.items[i], &next));
+        }
     }
     return e.piece.status == FXL_OK;
 }

@@ -141,9 +141,8 @@ static void write_comparison(fxl_json_writer *json, fxl_view *view, uint32_t ind
     fxl_json_open(fxl_json_key(json, "changes"), '[');
     if (node) {
         write_differences(json, view, &node->differences);
-        FXL_EACH (source, outline->sources, index)
-            if (fxl_item_at(outline, source)->kind == FXL_ITEM_WEIGHT)
-                write_differences(json, view, &merged_node(view, source)->differences);
+        FXL_EACH (source, outline->weights, index)
+            write_differences(json, view, &merged_node(view, source)->differences);
     }
     fxl_json_close(json, ']');
 }

@@ -134,9 +134,8 @@ static bool item_matches(search *state, term *wanted, uint32_t index) {
         text_matches(wanted, fxl_item_name(outline, item)))
         return true;
     if (outputs_match(state, wanted, graph, &node->outputs)) return true;
-    FXL_EACH (source, outline->sources, index)
-        if (fxl_item_at(outline, source)->kind == FXL_ITEM_WEIGHT && item_matches(state, wanted, source))
-            return true;
+    FXL_EACH (weight, outline->weights, index)
+        if (item_matches(state, wanted, weight)) return true;
     return false;
 }
 

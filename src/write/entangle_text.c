@@ -243,7 +243,10 @@ static bool write_graph(printer *p) {
     fxl_out_format(p->out, "Graph[rank=%lld](", (long long)label.rank);
     fxl_write_visible(p->out, label.direction);
     fxl_out_format(p->out, ", gid=%lld) [", (long long)label.gid);
-    for (uint32_t i = 0; i < p->graph->nodes.count; i++) FXL_TRY(write_node(p, &p->graph->nodes.items[i]));
+    for (uint32_t i = 0; i < p->graph->nodes.count; i++) {
+        fxl_prefetch_values(p->graph, i, FXL_USED_VALUES | FXL_WITH_NAMES);
+        FXL_TRY(write_node(p, &p->graph->nodes.items[i]));
+    }
     fxl_out_chars(p->out, "\n]\n");
     return fxl_out_flush(p->task, &p->spare);
 }

@@ -100,6 +100,7 @@ static bool rename_graph(renamer *r, fxl_graph *graph) {
                 fxl_arena_copy(&r->task->scratch, graph->values.items, graph->values.count, sizeof *r->old));
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         fxl_node *node = &graph->nodes.items[i];
+        fxl_prefetch_values(graph, i, FXL_DEFINED_VALUES);
         FXL_TRY(fxl_args_each(&node->outputs, FXL_ARG_VALUE, name_value, r));
         /* An FX graph's subgraphs are attributes of its module, which get_attr nodes name. */
         if (r->program->form == FXL_FORM_EXPORT)

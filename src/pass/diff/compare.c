@@ -50,16 +50,16 @@ static bool search(comparer *c, int s, uint32_t start, bool *meets) {
         c->stamps[s][node] = c->stamp;
         *meets = s == FXL_AFTER && partner != FXL_NONE && c->stamps[FXL_BEFORE][partner] == c->stamp;
         for (uint32_t edge = w->uses.starts[node + 1]; partner == FXL_NONE && edge-- > w->uses.starts[node];)
-            FXL_TRY(FXL_PUSH(&c->task->scratch, &c->stack, fxl_edge_producer(w, edge)));
+            FXL_TRY(FXL_PUSH(&c->task->scratch, &c->stack, w->sources[edge].node));
     }
     return true;
 }
 
 /* Whether an edge is the same, but for nodes that were put into it or taken out of it. */
 static bool is_same_edge(comparer *c, uint32_t before, uint32_t after, bool *same) {
-    uint32_t from = value_of(c, 0, before)->producer, to = value_of(c, 1, after)->producer;
+    uint32_t from = c->w[0].origins[before].node, to = c->w[1].origins[after].node;
     uint32_t partner = c->w[0].result->partners[from];
-    *same = partner == to && c->w[0].positions[before] == c->w[1].positions[after];
+    *same = partner == to && c->w[0].origins[before].position == c->w[1].origins[after].position;
     if (partner != FXL_NONE && c->w[1].result->partners[to] != FXL_NONE) return true;
     c->stamp++;
     return search(c, FXL_BEFORE, from, same) && search(c, FXL_AFTER, to, same);
@@ -272,6 +272,20 @@ bool fxl_report_lone_graph(fxl_task *task, fxl_diff *diff, int side, const fxl_w
     return true;
 }
 
+/* Of a batch of the second graph's nodes, and their partners. */
+static void prefetch_sources(const fxl_wiring w[2], uint32_t first) {
+    for (uint32_t i = first; i < fxl_prefetch_batch_end(first, w[1].graph->nodes.count); i++) {
+        const uint32_t nodes[2] = {w[1].result->partners[i], i};
+        for (int s = 0; s < 2 && nodes[0] != FXL_NONE; s++) {
+            for (uint32_t edge = w[s].uses.starts[nodes[s]]; edge < w[s].uses.starts[nodes[s] + 1]; edge++) {
+                fxl_prefetch(&w[s].graph->values.items[w[s].uses.items[edge]].kind);
+                fxl_prefetch(&w[s].origins[w[s].uses.items[edge]]);
+                fxl_prefetch(&w[s].result->partners[w[s].sources[edge].node]);
+            }
+        }
+    }
+}
+
 bool fxl_compare_graphs(fxl_task *task, fxl_diff *diff, const fxl_wiring w[2]) {
     comparer c = {task, diff, w};
     c.texts[0] = c.texts[1] = c.name = fxl_out_to_memory(&task->scratch);
@@ -283,6 +297,7 @@ bool fxl_compare_graphs(fxl_task *task, fxl_diff *diff, const fxl_wiring w[2]) {
         if (w[0].result->partners[i] == FXL_NONE) FXL_TRY(add_lone_node(&c, FXL_BEFORE, i, true));
     }
     for (uint32_t i = 0; i < w[1].graph->nodes.count; i++) {
+        if (i % FXL_PREFETCH_BATCH == 0) prefetch_sources(w, i);
         if ((c.nodes[0] = w[1].result->partners[i]) == FXL_NONE) {
             FXL_TRY(add_lone_node(&c, FXL_AFTER, i, true));
             continue;

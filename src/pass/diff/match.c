@@ -54,8 +54,8 @@ typedef struct side {
     uint32_t *partners;
     uint64_t *looks[LIKENESS_COUNT];
     uint64_t *up, *down; /* For a matched node, both are the same on the two sides, and final. */
-    fxl_lists edges_out;
-    uint32_t *edge_users;
+    uint32_t *user_starts;
+    fxl_port *users; /* Those of node `i` are from user_starts[i] up to user_starts[i + 1]. */
     fxl_indices open;
 } side;
 
@@ -104,23 +104,23 @@ static void look_up(side *s, const uint64_t *looks, uint32_t node, uint8_t reach
     uint32_t first = w->uses.starts[node], end = w->uses.starts[node + 1];
     uint64_t hash = looks[node];
     for (uint32_t edge = first; reach != NEAREST && edge < end; edge++) {
-        uint32_t producer = fxl_edge_producer(w, edge);
+        uint32_t producer = w->sources[edge].node;
         bool counts =
             reach != WEIGHTS || (w->specs && w->specs[producer] && fxl_spec_is_weight(w->specs[producer]));
-        if (counts) hash = combine(hash, s->up[producer] + unanchored(w->positions[w->uses.items[edge]]));
+        if (counts) hash = combine(hash, s->up[producer] + unanchored(w->sources[edge].position));
     }
-    s->up[node] = reach != NEAREST ? hash : first < end ? s->up[fxl_edge_producer(w, first)] : 0;
+    s->up[node] = reach != NEAREST ? hash : first < end ? s->up[w->sources[first].node] : 0;
 }
 
 /* Two nodes get the same hash when each is the other's choice. */
 static uint64_t vote(const side *s, uint32_t node) {
     uint32_t choice = FXL_NONE, lead = 0;
-    for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
-        uint32_t edge = s->edges_out.items[at], user = s->edge_users[edge], partner = s->partners[user];
+    for (uint32_t at = s->user_starts[node]; at < s->user_starts[node + 1]; at++) {
+        uint32_t partner = s->partners[s->users[at].node];
         if (partner == FXL_NONE) continue;
-        uint32_t same_edge = s->other->uses.starts[partner] + edge - s->wiring->uses.starts[user];
+        uint32_t same_edge = s->other->uses.starts[partner] + s->users[at].position;
         if (same_edge >= s->other->uses.starts[partner + 1]) continue;
-        uint32_t candidate = fxl_edge_producer(s->other, same_edge);
+        uint32_t candidate = s->other->sources[same_edge].node;
         if (lead == 0) choice = candidate;
         lead = candidate == choice ? lead + 1 : lead - 1;
     }
@@ -134,9 +134,9 @@ static void look_down(side *s, const uint64_t *looks, uint32_t node, uint8_t rea
         return;
     }
     uint64_t sum = 0, anchored = 0, greatest = 0;
-    for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
-        uint32_t edge = s->edges_out.items[at], user = s->edge_users[edge];
-        sum += fxl_hash_mix(s->down[user], edge - s->wiring->uses.starts[user]);
+    for (uint32_t at = s->user_starts[node]; at < s->user_starts[node + 1]; at++) {
+        uint32_t user = s->users[at].node;
+        sum += fxl_hash_mix(s->down[user], s->users[at].position);
         anchored |= s->down[user] & ANCHORED;
         if (s->down[user] > greatest) greatest = s->down[user];
     }
@@ -159,10 +159,10 @@ static void look(side *s, const uint64_t *looks, bool upstream, uint8_t reach) {
 
 static bool has_open_neighbour(const side *s, uint32_t node) {
     for (uint32_t edge = s->wiring->uses.starts[node]; edge < s->wiring->uses.starts[node + 1]; edge++) {
-        if (s->partners[fxl_edge_producer(s->wiring, edge)] == FXL_NONE) return true;
+        if (s->partners[s->wiring->sources[edge].node] == FXL_NONE) return true;
     }
-    for (uint32_t at = s->edges_out.starts[node]; at < s->edges_out.starts[node + 1]; at++) {
-        if (s->partners[s->edge_users[s->edges_out.items[at]]] == FXL_NONE) return true;
+    for (uint32_t at = s->user_starts[node]; at < s->user_starts[node + 1]; at++) {
+        if (s->partners[s->users[at].node] == FXL_NONE) return true;
     }
     return false;
 }
@@ -326,24 +326,31 @@ static bool describe_nodes(matcher *m, side *s, const fxl_map *shared_modules, c
     return bytes.status == FXL_OK;
 }
 
+static bool list_users(fxl_arena *arena, side *s) {
+    const fxl_wiring *w = s->wiring;
+    uint32_t count = w->graph->nodes.count, edges = w->uses.starts[count];
+    FXL_TRY((s->user_starts = FXL_NEW(arena, uint32_t, count + 1)) &&
+            (s->users = FXL_UNINITIALIZED(arena, fxl_port, edges)));
+    /* Each list is filled from its end, which leaves its cursor at its start. */
+    for (uint32_t edge = 0; edge < edges; edge++) s->user_starts[w->sources[edge].node]++;
+    for (uint32_t i = 0; i < count; i++) s->user_starts[i + 1] += s->user_starts[i];
+    for (uint32_t i = count; i--;) {
+        for (uint32_t edge = w->uses.starts[i + 1]; edge-- > w->uses.starts[i];)
+            s->users[--s->user_starts[w->sources[edge].node]] = (fxl_port){i, edge - w->uses.starts[i]};
+    }
+    return true;
+}
+
 static bool start_side(matcher *m, int index, const fxl_wiring wirings[2]) {
     const fxl_wiring *w = &wirings[index];
     side *s = &m->sides[index];
-    uint32_t count = w->graph->nodes.count, edges = w->uses.starts[count];
-    fxl_lists producers = {fxl_sets_new(m->arena, edges + 1), FXL_NEW(m->arena, uint32_t, edges)};
+    uint32_t count = w->graph->nodes.count;
     *s = (side){w, &wirings[!index], w->result->partners};
     for (int i = 0; i < LIKENESS_COUNT; i++) FXL_TRY(s->looks[i] = FXL_NEW(m->arena, uint64_t, count));
     FXL_TRY((s->up = FXL_NEW(m->arena, uint64_t, count)) && (s->down = FXL_NEW(m->arena, uint64_t, count)));
     FXL_TRY((m->next[index] = FXL_NEW(m->arena, uint32_t, count)) && FXL_RESERVE(m->arena, &s->open, count));
-    FXL_TRY(producers.starts && producers.items && (s->edge_users = FXL_NEW(m->arena, uint32_t, edges)));
-    for (uint32_t i = 0; i < count; i++) {
-        for (uint32_t edge = w->uses.starts[i]; edge < w->uses.starts[i + 1]; edge++) {
-            s->edge_users[edge] = i;
-            producers.items[edge] = fxl_edge_producer(w, edge);
-        }
-    }
     m->visits += (int64_t)count * VISITS_PER_NODE;
-    return fxl_lists_invert(m->arena, &producers, edges, count, &s->edges_out);
+    return list_users(m->arena, s);
 }
 
 bool fxl_match_nodes(fxl_arena *arena, const fxl_wiring w[2], const uint64_t *const contents[2]) {

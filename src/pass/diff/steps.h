@@ -4,6 +4,11 @@
 
 #include "pass/diff.h"
 
+/* One end of an edge: a node, and the place among its outputs or among the values that it uses. */
+typedef struct fxl_port {
+    uint32_t node, position;
+} fxl_port;
+
 /* One graph of one side, with its edges as lists. */
 typedef struct fxl_wiring {
     const fxl_program *program;
@@ -13,12 +18,9 @@ typedef struct fxl_wiring {
     const fxl_spec **specs; /* For each placeholder of a root; otherwise NULL. */
     fxl_lists uses;         /* Of values. An edge is an index into its items. */
     fxl_lists outputs;      /* The values that each node defines. */
-    uint32_t *positions;    /* Of each value among its node's outputs. */
+    fxl_port *origins;      /* By value. */
+    fxl_port *sources;      /* By edge. */
 } fxl_wiring;
-
-static inline uint32_t fxl_edge_producer(const fxl_wiring *wiring, uint32_t edge) {
-    return wiring->graph->values.items[wiring->uses.items[edge]].producer;
-}
 
 /* Sets the `partners` of both graphs. `contents` has, for each side, a hash of each graph's nodes in any
  * order. */
