@@ -10,10 +10,9 @@ import { shapes } from '../tests/view/graphs.js';
 import { pythonWithTorch } from '../tools/torch.js';
 import { useWasm } from '../wasm/core.js';
 import { diff, formats, load } from '../wasm/index.js';
+import { LARGE, LIMIT, SMALL, bytesOf, generate } from './generated.js';
 import { median } from './support.js';
 
-const [SMALL, LARGE] = [15_000, 150_000];
-const LIMIT = 12;
 const TURNS = 5;
 const wasm = await WebAssembly.compile(readFileSync(join(root, 'dist/fxlens.wasm')));
 
@@ -40,6 +39,9 @@ const ALL_OPERATIONS = {
     async () =>
       (await load(bytes)).dispose(),
   info: (model) => () => model.info(),
+  signature: (model) => () => model.signature(),
+  node: (model) => () => model.report('node', { node: 1 }),
+  code: (model) => () => model.report('code'),
   canonicalize: (model) => () => model.canonicalize().dispose(),
   'match-torch': (model) => () => model.canonicalize({ matchTorch: true }).dispose(),
   hash: (model) => () => model.hash(),
@@ -51,6 +53,10 @@ const ALL_OPERATIONS = {
   toggle: inOpenView((view, _, group) => view.call('toggle', { item: group })),
   trace: inOpenView((view, item) => view.call('trace', { item })),
   search: inOpenView((view) => view.call('search', { query: '/\\d+7$/' })),
+  highlight: inOpenView((view) => view.call('highlight', { query: 'v1', flagsOnly: true })),
+  describe: inOpenView((view, item) => view.call('describe', { item })),
+  isolate: inOpenView((view, item) => view.call('isolate', { item, toward: 'both' })),
+  colour: inOpenView((view) => view.call('colour', { by: 'activations' })),
   ...Object.fromEntries(writers.map(({ name }) => [name, (model) => () => model.exportTo(name, () => {})])),
 };
 
@@ -96,19 +102,6 @@ async function measureAll(...inputs) {
 function refused(error) {
   if (error.code !== 'refused') throw error;
   return NaN;
-}
-
-const bytesOf = (program) => Buffer.from(JSON.stringify(program));
-
-/** A graph and a copy with nine operators changed, as bytes: live objects would slow the garbage collector. */
-function generate(shape, count) {
-  const program = shape(count, seededRandom(1));
-  const bytes = bytesOf(program);
-  for (let at = 1; at < 10; at++) {
-    const node = program.graph_module.graph.nodes[(at * count) / 10];
-    node.target = `torch.ops.aten.${node.inputs.length > 1 ? 'sub.Tensor' : 'cos.default'}`;
-  }
-  return [bytes, bytesOf(program)];
 }
 
 function printTable(title, columns, cell) {

@@ -6,6 +6,7 @@ import { seededRandom } from '../tests/support.js';
 import { shapes } from '../tests/view/graphs.js';
 import { launchChromium } from '../tools/chromium.js';
 import { choose, openAll, withPage } from './browser.js';
+import { LARGE, LIMIT, SMALL } from './generated.js';
 import { compare } from './support.js';
 
 const RUNS = 3;
@@ -78,9 +79,9 @@ try {
   for (const shape of ['deep', 'wide', 'fan-out']) {
     const timesAt = (count) =>
       bestTimes(browser, join(folder, 'graph.json'), shapes[shape](count, seededRandom(1)));
-    const [small, large] = [await timesAt(15_000), await timesAt(150_000)];
+    const [small, large] = [await timesAt(SMALL), await timesAt(LARGE)];
     for (const name of Object.keys(large))
-      compare(`${shape}, ${name}`, large[name], 'a tenth of the graph', small[name], { atMost: 12 });
+      compare(`${shape}, ${name}`, large[name], 'a tenth of the graph', small[name], { atMost: LIMIT });
   }
 } finally {
   await browser.close();

@@ -10,6 +10,8 @@
 #define MIN_PARALLEL_RUN 4
 /* Repeats are looked for again before and after one that was found, this many times over. */
 #define MAX_REPEAT_SEARCHES 4
+/* A longest repeat below this share of its list is chance, and the search ends with it. */
+#define LEAST_SHARE 256
 #define WINDOW 6
 #define PERIODS_TRIED 4
 
@@ -17,7 +19,8 @@ typedef struct folding {
     fxl_arena *scratch;
     fxl_outline *outline;
     fxl_twins twins;
-    int32_t *live; /* By position: how many nodes before it are used at it or after. */
+    int32_t *live;    /* By position: how many nodes before it are used at it or after. */
+    uint32_t *places; /* By node: its position plus one, or zero for a detail. */
     uint32_t group;
     const uint32_t *from;
     fxl_indices shown; /* Indices in `from` of the children that are no details, and one past the last. */
@@ -29,15 +32,16 @@ static bool count_live(folding *state) {
     const fxl_outline *outline = state->outline;
     FXL_TRY(state->live = FXL_NEW(state->scratch, int32_t, (size_t)outline->order.count + 1));
     uint32_t *last_uses = FXL_NEW(state->scratch, uint32_t, outline->node_count);
-    FXL_TRY(last_uses);
+    FXL_TRY(last_uses && (state->places = FXL_NEW(state->scratch, uint32_t, outline->node_count)));
     for (uint32_t at = 0; at < outline->order.count; at++) {
         uint32_t node = outline->order.items[at];
         if (fxl_item_at(outline, node)->detail) continue;
+        state->places[node] = at + 1;
         FXL_EACH (source, outline->sources, node) last_uses[source] = at;
     }
     for (uint32_t at = 0; at < outline->order.count; at++) {
         uint32_t node = outline->order.items[at];
-        if (last_uses[node] > at && !fxl_item_at(outline, node)->detail) {
+        if (last_uses[node] > at && state->places[node]) {
             state->live[at + 1]++;
             state->live[last_uses[node] + 1]--;
         }
@@ -99,12 +103,10 @@ static bool end_rewrite(folding *state) {
 }
 
 /* Whether `after` reads a node that lies from `first` up to `end` in the order. */
-static bool reads(const fxl_outline *outline, const fxl_item *after, uint32_t first, uint32_t end) {
+static bool reads(const folding *state, const fxl_item *after, uint32_t first, uint32_t end) {
     for (uint32_t at = after->first; at < after->end; at++)
-        FXL_EACH (source, outline->sources, outline->order.items[at]) {
-            const fxl_item *from = fxl_item_at(outline, source);
-            if (from->first >= first && from->first < end && !from->detail) return true;
-        }
+        FXL_EACH (source, state->outline->sources, state->outline->order.items[at])
+            if (state->places[source] > first && state->places[source] <= end) return true;
     return false;
 }
 
@@ -143,11 +145,11 @@ static bool fold_runs(folding *state) {
         while (end < count &&
                fxl_twins_identical(&state->twins, state->from[state->shown.items[end - 1]],
                                    state->from[state->shown.items[end]]) &&
-               !reads(state->outline, shown_at(state, end), first->first, shown_at(state, end - 1)->first))
+               !reads(state, shown_at(state, end), first->first, shown_at(state, end - 1)->first))
             end++;
         uint32_t least =
             !fxl_item_is_group(first) ? SHORT_LIST
-            : end - start > 1 && reads(state->outline, shown_at(state, start + 1), first->first, first->end)
+            : end - start > 1 && reads(state, shown_at(state, start + 1), first->first, first->end)
                 ? 2
                 : MIN_PARALLEL_RUN;
         if (end - start < least) continue;
@@ -171,23 +173,36 @@ typedef struct repeat {
     uint32_t start, end, period;
 } repeat;
 
-/* Each window of children votes for the distance to its previous occurrence. */
-static bool find_repeat(folding *state, const uint64_t *looks, uint32_t start, uint32_t end, repeat *best) {
-    uint32_t *votes = FXL_NEW(state->scratch, uint32_t, end - start);
+/* What repeats are looked for in, by shown child. */
+typedef struct sequence {
+    uint64_t *looks;
+    uint32_t *distances; /* From the window of children that ends here to its previous occurrence, or zero. */
+} sequence;
+
+static bool measure_distances(fxl_arena *scratch, sequence *list, uint32_t count) {
     fxl_map seen = {0};
-    FXL_TRY(votes);
     uint64_t window = 0;
-    uint32_t farthest = 0;
-    for (uint32_t i = start; i < end; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         /* Each look is shifted out after WINDOW steps. */
-        window = (window << (64 / WINDOW + 1)) + fxl_hash_mix(0, looks[i]);
-        if (i + 1 < start + WINDOW) continue;
-        uint32_t *previous = fxl_map_at(state->scratch, &seen, window);
+        window = (window << (64 / WINDOW + 1)) + fxl_hash_mix(0, list->looks[i]);
+        if (i + 1 < WINDOW) continue;
+        uint32_t *previous = fxl_map_at(scratch, &seen, window);
         FXL_TRY(previous);
-        uint32_t distance = *previous == FXL_NONE ? 0 : i - *previous;
+        list->distances[i] = *previous == FXL_NONE ? 0 : i - *previous;
+        *previous = i;
+    }
+    return true;
+}
+
+/* Each window votes for its distance. */
+static bool find_repeat(folding *state, const sequence *list, uint32_t start, uint32_t end, repeat *best) {
+    const uint64_t *looks = list->looks;
+    uint32_t *votes = FXL_NEW(state->scratch, uint32_t, end - start), farthest = 0;
+    FXL_TRY(votes);
+    for (uint32_t first = start + WINDOW - 1, i = first; i < end; i++) {
+        uint32_t distance = list->distances[i] <= i - first ? list->distances[i] : 0;
         votes[distance] += distance > 0;
         if (distance > farthest) farthest = distance;
-        *previous = i;
     }
     for (int tried = 0; tried < PERIODS_TRIED; tried++) {
         uint32_t period = 0;
@@ -215,26 +230,28 @@ static uint32_t narrowest(const folding *state, uint32_t low, uint32_t high) {
     return best;
 }
 
-static bool wrap_repeats(folding *state, const uint64_t *looks, uint32_t start, uint32_t end, int searches) {
+static bool wrap_repeats(folding *state, const sequence *list, uint32_t start, uint32_t end, int searches) {
     repeat found = {0};
     if (end - start < SHORT_LIST || !searches) return true;
-    FXL_TRY(find_repeat(state, looks, start, end, &found));
+    FXL_TRY(find_repeat(state, list, start, end, &found));
     if (!found.period) return true;
+    if (found.end - found.start < (end - start) / LEAST_SHARE) searches = 1;
     uint32_t at = narrowest(state, found.start, found.start + (found.end - found.start) % found.period);
-    FXL_TRY(wrap_repeats(state, looks, start, at, searches - 1));
+    FXL_TRY(wrap_repeats(state, list, start, at, searches - 1));
     for (; at + found.period <= found.end; at += found.period)
         FXL_TRY(wrap(state, FXL_ITEM_BLOCK, at, at + found.period));
-    return wrap_repeats(state, looks, at, end, searches - 1);
+    return wrap_repeats(state, list, at, end, searches - 1);
 }
 
 static bool find_blocks(folding *state) {
     uint32_t count;
     FXL_TRY(begin_rewrite(state, &count));
     if (count <= LONG_LIST) return true;
-    uint64_t *looks = FXL_NEW(state->scratch, uint64_t, count);
-    FXL_TRY(looks);
-    for (uint32_t i = 0; i < count; i++) looks[i] = likeness(state->outline, shown_at(state, i));
-    return wrap_repeats(state, looks, 0, count, MAX_REPEAT_SEARCHES) && end_rewrite(state) &&
+    sequence list = {FXL_NEW(state->scratch, uint64_t, count), FXL_NEW(state->scratch, uint32_t, count)};
+    FXL_TRY(list.looks && list.distances);
+    for (uint32_t i = 0; i < count; i++) list.looks[i] = likeness(state->outline, shown_at(state, i));
+    return measure_distances(state->scratch, &list, count) &&
+           wrap_repeats(state, &list, 0, count, MAX_REPEAT_SEARCHES) && end_rewrite(state) &&
            fold_runs(state);
 }
 

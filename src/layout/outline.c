@@ -53,7 +53,7 @@ static bool add_nodes(fxl_task *task, fxl_outline *outline, const fxl_outline_op
         outline->node_count += program->graphs.items[g].nodes.count;
     }
     size_t likely_groups = outline->modules.modules.count + outline->node_count / 16 + 8;
-    FXL_TRY(FXL_RESERVE(outline->arena, &outline->items, outline->node_count + likely_groups));
+    FXL_TRY(FXL_RENEW(outline->arena, &outline->items, outline->node_count + likely_groups));
     fxl_map families = {0};
     for (uint32_t g = 0; g < program->graphs.count; g++) {
         for (uint32_t n = 0; n < program->graphs.items[g].nodes.count; n++) {

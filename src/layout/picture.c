@@ -41,25 +41,29 @@ static void open_to(fxl_picture *picture, uint32_t depth) {
     }
 }
 
-static uint32_t count_boxes(const fxl_picture *picture, uint32_t group) {
+static uint32_t count_boxes(const fxl_picture *picture, uint32_t group, uint32_t limit) {
     const fxl_indices *children = &fxl_item_at(&picture->outline, group)->children;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < children->count; i++) {
+    for (uint32_t i = 0; i < children->count && count <= limit; i++) {
         uint32_t child = children->items[i];
         if (fxl_item_at(&picture->outline, child)->detail) continue;
-        count += fxl_picture_is_open(picture, child) ? count_boxes(picture, child) : 1;
+        count += fxl_picture_is_open(picture, child) ? count_boxes(picture, child, limit) : 1;
     }
     return count;
+}
+
+bool fxl_picture_exceeds(const fxl_picture *picture, uint32_t boxes) {
+    return !picture->isolated && count_boxes(picture, picture->outline.node_count, boxes) > boxes;
 }
 
 static void open_overview(fxl_picture *picture) {
     const fxl_outline *outline = &picture->outline;
     uint32_t root = outline->node_count, operators = fxl_item_at(outline, root)->operators, depth = 0;
     open_to(picture, 0);
-    for (uint32_t before = count_boxes(picture, root); depth + outline->has_runs < picture->max_depth;
-         depth++) {
+    for (uint32_t before = count_boxes(picture, root, HUGE_LEVEL);
+         depth + outline->has_runs < picture->max_depth; depth++) {
         open_to(picture, depth + 1);
-        uint32_t after = count_boxes(picture, root);
+        uint32_t after = count_boxes(picture, root, HUGE_LEVEL);
         bool is_small = outline->order.count - outline->detail_count <= SMALL_PROGRAM;
         if (after > (before < BARE_BOXES ? HUGE_LEVEL : OVERVIEW_BOXES) && !is_small) break;
         before = after;

@@ -139,6 +139,9 @@ static inline bool fxl_picture_admits(const fxl_picture *picture, uint32_t item)
 /* Whether isolation keeps all of an item, details apart. */
 bool fxl_picture_keeps_whole(const fxl_picture *picture, uint32_t item);
 
+/* Whether it surely has more than so many boxes. This takes no gathering. */
+bool fxl_picture_exceeds(const fxl_picture *picture, uint32_t boxes);
+
 /* Each does nothing when its result is current. Clear `gathered` after a change to what is drawn. */
 bool fxl_picture_gather(fxl_picture *picture);
 bool fxl_picture_arrange(fxl_task *task, fxl_picture *picture);

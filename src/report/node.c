@@ -5,6 +5,7 @@
 #include "report/describe.h"
 
 #define MAX_CONSUMERS 1000
+#define MAX_INPUTS 1000
 
 typedef struct subject {
     fxl_describer to;
@@ -82,15 +83,17 @@ static void write_arguments(subject *of) {
     fxl_json_close(json, ']');
 }
 
-static bool write_inputs(subject *of) {
+static bool write_inputs(subject *of, int64_t first) {
     fxl_json_writer *json = &of->to.json;
+    int64_t count = 0;
     fxl_indices values = {0};
     fxl_json_open(fxl_json_key(json, "inputs"), '[');
     for (uint32_t i = 0; i < of->node->args.count; i++) {
         fxl_args one = {&of->node->args.items[i], 1, 1};
         values.count = 0;
         FXL_TRY(fxl_args_values(of->scratch, &one, &values));
-        for (uint32_t v = 0; v < values.count; v++) {
+        for (uint32_t v = 0; v < values.count; v++, count++) {
+            if (count < first || count >= first + MAX_INPUTS) continue;
             uint32_t producer = of->graph->values.items[values.items[v]].producer;
             open_value(of, values.items[v]);
             write_text_or_null(json, "argument", fxl_name_text(one.items->name));
@@ -101,6 +104,7 @@ static bool write_inputs(subject *of) {
         }
     }
     fxl_json_close(json, ']');
+    fxl_json_int(fxl_json_key(json, "inputCount"), count);
     return true;
 }
 
@@ -196,19 +200,20 @@ static bool write_origin(subject *of) {
 static bool report_node(fxl_job *job) {
     fxl_task *task = &job->task;
     subject of = {fxl_describer_for(job), &task->scratch, fxl_model_chosen_program(task, job->model)};
-    int64_t graph = 0, node = 0;
+    int64_t graph = 0, node = 0, first_input = 0;
     FXL_TRY(of.program && fxl_option_int(task, "graph", 0, of.program->graphs.count - 1, &graph));
     of.graph = &of.program->graphs.items[of.graph_index = (uint32_t)graph];
     FXL_TRY(fxl_option_int(task, "node", 0, of.graph->nodes.count - 1, &node));
+    FXL_TRY(fxl_option_int(task, "firstInput", 0, UINT32_MAX, &first_input));
     of.node = &of.graph->nodes.items[of.index = (uint32_t)node];
     fxl_json_open(&of.to.json, '{');
     write_reference_members(&of, of.index);
     fxl_json_chars(fxl_json_key(&of.to.json, "op"), fxl_op_name(of.node->op));
     write_role(&of, of.index);
     write_arguments(&of);
-    FXL_TRY(write_inputs(&of) && write_outputs(&of) && write_origin(&of));
+    FXL_TRY(write_inputs(&of, first_input) && write_outputs(&of) && write_origin(&of));
     fxl_json_close(&of.to.json, '}');
     return true;
 }
 
-const fxl_reporter fxl_node_report = {"node", "program graph node", report_node};
+const fxl_reporter fxl_node_report = {"node", "program graph node firstInput", report_node};

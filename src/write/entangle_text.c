@@ -244,7 +244,7 @@ static bool write_graph(printer *p) {
     fxl_write_visible(p->out, label.direction);
     fxl_out_format(p->out, ", gid=%lld) [", (long long)label.gid);
     for (uint32_t i = 0; i < p->graph->nodes.count; i++) {
-        fxl_prefetch_values(p->graph, i, FXL_USED_VALUES | FXL_WITH_NAMES);
+        fxl_prefetch_values(p->graph, i, FXL_USED_NAMES);
         FXL_TRY(write_node(p, &p->graph->nodes.items[i]));
     }
     fxl_out_chars(p->out, "\n]\n");

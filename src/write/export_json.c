@@ -198,7 +198,7 @@ static void encode_nodes(encoder *e, bool inputs) {
     fxl_json_open(e->json, '[');
     for (uint32_t i = 0; i < e->graph->nodes.count; i++) {
         const fxl_node *node = &e->graph->nodes.items[i];
-        if (!inputs) fxl_prefetch_values(e->graph, i, FXL_USED_VALUES | FXL_WITH_NAMES);
+        if (!inputs) fxl_prefetch_values(e->graph, i, FXL_USED_NAMES);
         if (inputs && node->op == FXL_OP_PLACEHOLDER) encode(e, &fxl_schema_argument, node->outputs.items);
         if (!inputs && fxl_node_is_call(node)) encode(e, &fxl_schema_node, node);
     }

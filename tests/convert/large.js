@@ -62,11 +62,11 @@ export async function writeLargeArchive(folder) {
 }
 
 /** Runs the command, and gives the most memory that its process held, in bytes. */
-export function peakMemory(args) {
-  const script = `process.on('exit', () => console.log(process.resourceUsage().maxRSS)); require(process.argv[1])`;
+export function peakMemory(args, expectedStatus = 0) {
+  const script = `process.on('exit', () => console.log('\\n' + process.resourceUsage().maxRSS)); require(process.argv[1])`;
   const { status, stdout, stderr } = spawnSync(process.execPath, ['-e', script, cliPath, ...args], {
     encoding: 'utf8',
   });
-  if (status !== 0) throw new Error(stderr);
-  return Number(stdout) * 1024;
+  if (status !== expectedStatus) throw new Error(stderr);
+  return Number(stdout.trim().split('\n').at(-1)) * 1024;
 }

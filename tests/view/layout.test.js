@@ -89,6 +89,9 @@ test('a box with over a thousand lines gets stubs for all but the nearest', asyn
   assertSound(crowded);
   assert.ok(crowded.edges.length > 2200 && crowded.edges.filter(({ stubbed }) => !stubbed).length < 10);
   assert.ok(titles(crowded, 'stub').some((title) => /^10\d\d more$/.test(title)));
+  const ownLines = crowded.edges.filter(({ sharesStub }) => !sharesStub).map(({ points }) => `${points}`);
+  assert.equal(new Set(ownLines).size, ownLines.length);
+  assert.deepEqual(new Set(crowded.edges.map(({ points }) => `${points}`)), new Set(ownLines));
 });
 
 test('a line past 511 rows becomes a stub', async (t) => {

@@ -40,6 +40,7 @@ export function readScene(bytes) {
     to: column.edgeEnds[2 * index + 1],
     style: column.edgeStyle[index],
     stubbed: Boolean(column.edgeFlags[index] & 8),
+    sharesStub: Boolean(column.edgeFlags[index] & 16),
     points: range(column.edgePoints, index).map((at) => [column.points[2 * at], column.points[2 * at + 1]]),
   }));
   return { ...header, boxes, edges };

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { factsOf, fixture } from '../support.js';
+import { factsOf, fixture, seededRandom, scratchFolder } from '../support.js';
+import { shapes } from '../view/graphs.js';
 import {
   GPT,
   callLens,
@@ -36,6 +38,24 @@ test('a click on a node shows its arguments, tensors, module and source, with li
   }
   await sheet(page).getByRole('button', { name: 'gelu', exact: true }).click();
   await expectSelected(page, 'gelu');
+});
+
+test('a node with more inputs than one report lists shows them all on request', async (t) => {
+  const path = join(scratchFolder(t), 'wide.json');
+  writeFileSync(path, JSON.stringify(shapes.wide(1300, seededRandom(1))));
+  const page = await openViewer(t, path);
+  await callLens(page, 'select', 'y');
+  await showTab(page, 'Node');
+  for (const left of ['1,260', '860', '460', '60'])
+    await sheet(page)
+      .getByRole('button', { name: `Show more (${left} left)` })
+      .click();
+  await eventually(async () =>
+    assert.deepEqual(await sheet(page).locator('.value .link').allTextContents(), [
+      ...Array.from({ length: 1300 }, (_, index) => `v${index}`),
+      'output',
+    ]),
+  );
 });
 
 test('the signature has the call, the inputs and outputs by kind, and the ranges', async (t) => {

@@ -1,7 +1,7 @@
 // The selection: a node in full, a group in brief, or a changed node beside what it was.
 import { fill, h } from '../dom.js';
 import { capitalized, formatCount } from '../format.js';
-import { button, code, facts, link, links, section, stack } from './parts.js';
+import { button, code, facts, link, links, manyFacts, section, stack } from './parts.js';
 import { sideBySide } from './side-by-side.js';
 
 /** @typedef {import('../viewer.js').Viewer} Viewer */
@@ -21,14 +21,17 @@ import { sideBySide } from './side-by-side.js';
  */
 /**
  * @typedef {object} NodeReport see docs/view-protocol.md
+ * @property {number} graph
+ * @property {number} node
  * @property {string} name
  * @property {string} op
  * @property {string} target
  * @property {string} family
  * @property {string | null} kind
  * @property {string | null} stateName
- * @property {{name: string | null, text: string}[]} arguments
+ * @property {{name: string | null, text: string, values: string[]}[]} arguments
  * @property {Value[]} inputs
+ * @property {number} inputCount
  * @property {Value[]} outputs
  * @property {{path: string, className: string}[]} modules
  * @property {{file: string, line: number, function: string, code: string}[]} source
@@ -94,6 +97,18 @@ function valueCard(viewer, value, linkTo) {
 function nodeSections(viewer, node, isRemoved) {
   const linkTo = (/** @type {Reference} */ { graph, node: index, name }) =>
     link(name, () => viewer.goTo({ graph, node: index, ...(isRemoved && { side: 'before' }) }));
+  const inputsFrom = async (/** @type {number} */ firstInput) => {
+    const { model, other } = /** @type {import('../library.js').Loaded} */ (viewer.loaded);
+    const address = { program: viewer.program, graph: node.graph, node: node.node, firstInput };
+    /** @type {Value[]} */
+    let inputs = [];
+    const report = (isRemoved ? model : (other ?? model)).report('node', address);
+    await viewer.attempt(
+      report.then((next) => ({ inputs } = next)),
+      'Reading',
+    );
+    return inputs;
+  };
   const card = (/** @type {Value} */ value) => valueCard(viewer, value, linkTo);
   const frame = (/** @type {NodeReport['source'][0]} */ { file, line, function: name, code: text }) =>
     h(
@@ -116,9 +131,9 @@ function nodeSections(viewer, node, isRemoved) {
   return [
     section(
       'Arguments',
-      facts(node.arguments.map(({ name, text }, index) => [name ?? `${index}`, code(text)])),
+      manyFacts(node.arguments, ({ name, text }, index) => [name ?? `${index}`, code(text)]),
     ),
-    section('Inputs', stack(node.inputs, card)),
+    section('Inputs', stack(node.inputs, card, { total: node.inputCount, from: inputsFrom })),
     section('Outputs', stack(node.outputs, card)),
     section('Module', stack(node.modules, module)),
     section('Source', stack(node.source.toReversed(), frame)),

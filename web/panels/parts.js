@@ -43,38 +43,51 @@ export const section = (title, ...content) =>
   content.some(Boolean) && h('div', {}, h('h2', { class: 'section' }, title), content);
 
 /**
+ * @param {[name: string, value: Leaf]} row
+ */
+const fact = ([name, value]) => [h('dt', {}, name), h('dd', {}, value)];
+
+/**
  * @param {[name: string, value: Leaf][]} rows those without a value are left out
  * @returns {HTMLElement | false}
  */
 export function facts(rows) {
   const known = rows.filter(([, value]) => value || value === 0);
-  return (
-    known.length > 0 &&
-    h(
-      'dl',
-      { class: 'facts' },
-      known.map(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]),
-    )
-  );
+  return known.length > 0 && h('dl', { class: 'facts' }, known.map(fact));
 }
+
+/**
+ * @template T
+ * @typedef {object} Rest Items that have not been fetched yet.
+ * @property {number} total
+ * @property {(first: number) => Promise<T[]>} from
+ */
 
 /**
  * Puts the first of many items into `list`, and more on request.
  * @template T
  * @param {HTMLElement} list
  * @param {T[]} items
- * @param {(item: T) => HTMLElement} render
+ * @param {(item: T, index: number) => HTMLElement | HTMLElement[]} render
  * @param {HTMLElement} [around] what holds `list`
+ * @param {Rest<T>} [rest]
  * @returns {HTMLElement | false}
  */
-export function paged(list, items, render, around = list) {
+export function paged(list, items, render, around = list, rest = undefined) {
+  const total = rest?.total ?? items.length;
   let shown = 0;
   const showMore = (count = MORE_ROWS) => {
-    list.append(...items.slice(shown, (shown += count)).map(render));
-    more.textContent = `Show more (${formatCount(items.length - shown)} left)`;
-    if (shown >= items.length) more.remove();
+    list.append(...items.slice(shown, shown + count).flatMap((item) => render(item, shown++)));
+    more.textContent = `Show more (${formatCount(total - shown)} left)`;
+    if (shown >= total) more.remove();
   };
-  const more = link('', () => showMore());
+  const more = link('', async () => {
+    if (rest && items.length < Math.min(total, shown + MORE_ROWS)) {
+      const known = items;
+      items = [...known, ...(await rest.from(known.length))];
+    }
+    showMore();
+  });
   const whole = h('div', { class: 'stack' }, around, more);
   showMore(FIRST_ROWS);
   return items.length > 0 && whole;
@@ -83,9 +96,19 @@ export function paged(list, items, render, around = list) {
 /**
  * @template T
  * @param {T[]} items
- * @param {(item: T) => HTMLElement} render
+ * @param {(item: T, index: number) => [name: string, value: Leaf]} toRow
  */
-export const stack = (items, render) => paged(h('div', { class: 'stack' }), items, render);
+export const manyFacts = (items, toRow) =>
+  paged(h('dl', { class: 'facts' }), items, (item, index) => fact(toRow(item, index)));
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} render
+ * @param {Rest<T>} [rest]
+ */
+export const stack = (items, render, rest) =>
+  paged(h('div', { class: 'stack' }), items, render, undefined, rest);
 
 /**
  * @template T

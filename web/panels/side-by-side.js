@@ -1,5 +1,5 @@
 import { h } from '../dom.js';
-import { code } from './parts.js';
+import { code, paged } from './parts.js';
 
 /** @typedef {import('./node.js').NodeReport} NodeReport */
 
@@ -20,7 +20,8 @@ function fieldsOf(node) {
 export function sideBySide(before, after) {
   const [old, now] = [fieldsOf(before), fieldsOf(after)];
   // Values may have other names in the two models, and that is no change.
-  const renamed = new Map(before.inputs.map(({ name }, index) => [name, after.inputs[index]?.name]));
+  const [oldNames, newNames] = [before, after].map((node) => node.arguments.flatMap(({ values }) => values));
+  const renamed = new Map(oldNames.map((name, index) => [name, newNames[index]]));
   const row = (/** @type {string} */ name) => {
     const differs =
       old.get(name)?.replace(/\w+/g, (word) => renamed.get(word) ?? word) !== (now.get(name) ?? undefined);
@@ -35,10 +36,7 @@ export function sideBySide(before, after) {
     {},
     ['Field', 'Old', 'New'].map((title) => h('th', { scope: 'col' }, title)),
   );
-  return h(
-    'table',
-    { class: 'sides' },
-    h('thead', {}, heading),
-    h('tbody', {}, [...new Set([...old.keys(), ...now.keys()])].map(row)),
-  );
+  const body = h('tbody', {});
+  const table = h('table', { class: 'sides' }, h('thead', {}, heading), body);
+  return paged(body, [...new Set([...old.keys(), ...now.keys()])], row, table);
 }

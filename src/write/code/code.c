@@ -208,7 +208,7 @@ static bool write_body(block *b) {
     for (uint32_t i = 0; i + 1 < graph->nodes.count; i++) {
         const fxl_node *node = &graph->nodes.items[i];
         fxl_text stars, parameter;
-        fxl_prefetch_values(graph, i, FXL_USED_VALUES | FXL_WITH_NAMES);
+        fxl_prefetch_values(graph, i, FXL_USED_NAMES);
         if (node->op != FXL_OP_PLACEHOLDER) {
             FXL_TRY(write_source_comment(b, i, first_line) && start_line(b, 2, i) && write_assignment(b, i));
             first_line = false;

@@ -3,6 +3,7 @@
 
 #define MAX_EDGES 499
 #define MAX_CHARACTERS 50000
+#define SHORTEST_LINE 10
 
 static bool is_letter_at(fxl_text text, size_t at) {
     return at < text.length && text.data[at] != '_' && fxl_is_word_byte(text.data[at]);
@@ -56,6 +57,7 @@ static void write_classes(fxl_out *out, const fxl_picture *picture) {
 /* Leaves `out` empty when the chart is too large. */
 static bool try_chart(fxl_out *out, fxl_picture *picture) {
     out->length = 0;
+    if (fxl_picture_exceeds(picture, MAX_CHARACTERS / SHORTEST_LINE)) return true;
     FXL_TRY(fxl_picture_gather(picture));
     if (picture->edges.count > MAX_EDGES) return true;
     fxl_out_chars(out, picture->rightward ? "flowchart LR\n" : "flowchart TD\n");

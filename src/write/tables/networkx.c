@@ -76,13 +76,14 @@ static bool write_subgraph_edge(void *context, fxl_arg *arg) {
     return true;
 }
 
-static void prefetch_sources(const network *net, uint32_t g, const fxl_lists *uses, uint32_t first_node) {
+static void prefetch_sources(const network *net, uint32_t g, uint32_t first_node) {
     const fxl_graph *graph = &net->listing.program->graphs.items[g];
-    uint32_t end = uses->starts[fxl_prefetch_batch_end(first_node, graph->nodes.count)];
-    fxl_prefetch_batch_of_values(graph, first_node, FXL_USED_VALUES | FXL_WITH_NAMES);
-    for (uint32_t at = uses->starts[first_node]; at < end; at++) {
-        fxl_text id = net->ids[g][graph->values.items[uses->items[at]].producer];
-        if (id.length) fxl_prefetch(id.data);
+    uint32_t values[FXL_MOST_SCATTERED],
+        count = fxl_scattered_values(graph, first_node, FXL_USED_VALUES, values);
+    for (uint32_t i = 0; i < count; i++) {
+        const fxl_value *value = &graph->values.items[values[i]];
+        fxl_prefetch(fxl_name_chars(value->name));
+        if (net->ids[g][value->producer].length) fxl_prefetch(net->ids[g][value->producer].data);
     }
 }
 
@@ -90,14 +91,13 @@ static bool write_edges(network *net, uint32_t g) {
     fxl_arena *scratch = &net->listing.task->scratch;
     const fxl_graph *graph = &net->listing.program->graphs.items[g];
     const fxl_value *values = graph->values.items;
-    fxl_lists uses;
-    FXL_TRY(fxl_graph_uses(scratch, graph, &uses));
+    fxl_indices used = {0};
     for (uint32_t node = 0; node < graph->nodes.count; node++) {
         const fxl_args *args = &graph->nodes.items[node].args;
         net->user = net->ids[g][node];
-        if (node % FXL_PREFETCH_BATCH == 0) prefetch_sources(net, g, &uses, node);
-        fxl_indices used = {uses.items + uses.starts[node], uses.starts[node + 1] - uses.starts[node]};
-        FXL_TRY(FXL_SORT(scratch, &used, by_producer, values));
+        if (node % FXL_PREFETCH_BATCH == 0) prefetch_sources(net, g, node);
+        used.count = 0;
+        FXL_TRY(fxl_args_values(scratch, args, &used) && FXL_SORT(scratch, &used, by_producer, values));
         for (uint32_t i = 0; i < used.count; i++) {
             const fxl_value *value = &values[used.items[i]];
             const fxl_value *next = i + 1 < used.count ? &values[used.items[i + 1]] : NULL;

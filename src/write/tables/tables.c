@@ -46,7 +46,7 @@ static bool write_nodes(fxl_table *table, const fxl_listing *listing) {
         const fxl_graph *graph = &program->graphs.items[g];
         for (uint32_t i = 0; i < graph->nodes.count; i++) {
             const fxl_node *node = &graph->nodes.items[i];
-            fxl_prefetch_values(graph, i, FXL_USED_VALUES | FXL_WITH_NAMES);
+            fxl_prefetch_values(graph, i, FXL_USED_NAMES);
             fxl_table_cell(table, fxl_node_label(graph, node));
             fxl_table_cell(table, fxl_text_of(fxl_op_name(node->op)));
             fxl_table_cell(table, fxl_listed_target(graph, node));
