@@ -103,7 +103,7 @@ bool fxl_args_unshare(fxl_arena *arena, fxl_args *args) {
 static bool list_values(fxl_arena *arena, const fxl_graph *graph, bool of_outputs, fxl_lists *lists) {
     fxl_indices values = {0};
     FXL_TRY(
-        FXL_RESERVE(arena, &values, 1 + (of_outputs ? graph->values.count : 2 * (size_t)graph->nodes.count)));
+        FXL_RENEW(arena, &values, 1 + (of_outputs ? graph->values.count : 2 * (size_t)graph->nodes.count)));
     FXL_TRY(lists->starts = FXL_NEW(arena, uint32_t, graph->nodes.count + 1));
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const fxl_node *node = &graph->nodes.items[i];

@@ -64,7 +64,9 @@ export async function writeLargeArchive(folder) {
 /** Runs the command, and gives the most memory that its process held, in bytes. */
 export function peakMemory(args, expectedStatus = 0) {
   const script = `process.on('exit', () => console.log('\\n' + process.resourceUsage().maxRSS)); require(process.argv[1])`;
-  const { status, stdout, stderr } = spawnSync(process.execPath, ['-e', script, cliPath, ...args], {
+  // A child's peak starts at its parent's size, so a small process stands between.
+  const command = ['-c', '"$@"; exit $?', 'sh', process.execPath, '-e', script, cliPath, ...args];
+  const { status, stdout, stderr } = spawnSync('sh', command, {
     encoding: 'utf8',
   });
   if (status !== expectedStatus) throw new Error(stderr);

@@ -1,5 +1,4 @@
 /* Putting nodes in order: the scheduler that both forms use, and the default form's use of it. */
-#include "base/prefetch.h"
 #include "pass/canonical/steps.h"
 #include "pass/encoding.h"
 
@@ -32,52 +31,6 @@ bool fxl_schedule(fxl_arena *arena, const fxl_graph *graph, const fxl_lists *fol
         }
     }
     order[output] = output;
-    return true;
-}
-
-static void prefetch_args(const fxl_args *args) {
-    if (!args->count) return;
-    fxl_prefetch(args->items);
-    fxl_prefetch((const char *)(args->items + args->count) - 1);
-}
-
-bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) {
-    enum { NODES_IN_CACHE = 1 << 15 };
-    fxl_node *nodes = graph->nodes.items;
-    uint32_t count = graph->nodes.count, jumps = 0;
-    if (count <= NODES_IN_CACHE) return true;
-    for (uint32_t i = 1; i < count; i++) jumps += order[i] != order[i - 1] + 1;
-    if (jumps < count / 2) return true;
-    for (uint32_t start = 0, end; start < count; start = end) {
-        end = fxl_prefetch_batch_end(start, count);
-        for (uint32_t i = start; i < end; i++) {
-            const fxl_node *node = &nodes[i];
-            prefetch_args(&node->args);
-            prefetch_args(&node->outputs);
-        }
-        for (uint32_t i = start; i < end; i++)
-            FXL_TRY(fxl_args_unshare(arena, &nodes[i].args) && fxl_args_unshare(arena, &nodes[i].outputs));
-    }
-    return true;
-}
-
-bool fxl_reorder_nodes(fxl_arena *arena, fxl_graph *graph, const uint32_t *order) {
-    /* Only the nodes from `first` up to `end` move. */
-    uint32_t first = 0, end = graph->nodes.count, *places;
-    while (first < end && order[first] == first) first++;
-    while (first < end && order[end - 1] == end - 1) end--;
-    if (first == end) return true;
-    const fxl_node *old;
-    FXL_TRY(old = fxl_arena_copy(arena, graph->nodes.items + first, end - first, sizeof *old));
-    FXL_TRY(places = FXL_NEW(arena, uint32_t, end - first));
-    for (uint32_t i = first; i < end; i++) {
-        graph->nodes.items[i] = old[order[i] - first];
-        places[order[i] - first] = i;
-    }
-    for (uint32_t i = 0; i < graph->values.count; i++) {
-        uint32_t *producer = &graph->values.items[i].producer;
-        if (*producer >= first && *producer < end) *producer = places[*producer - first];
-    }
     return true;
 }
 
@@ -147,7 +100,7 @@ static bool order_once(fxl_arena *arena, fxl_model *model, fxl_program *program,
         FXL_TRY(!by_module || fxl_group_by_module(&o, &tree, tree.of_node[index], order));
         for (uint32_t i = 0; (effects[index].of_graph & FXL_CHECKS) && i < graph->nodes.count; i++)
             *again |= order[i] != i;
-        FXL_TRY(fxl_reorder_nodes(arena, graph, order) && fxl_gather_args(&model->arena, graph, order));
+        FXL_TRY(fxl_apply_order(arena, model, graph, order));
         FXL_TRY(index == 0 || hash_graph(&o, &hashes[index]));
     }
     return true;

@@ -43,9 +43,9 @@ uint32_t *fxl_count_waits(fxl_arena *arena, const fxl_lists *followers, uint32_t
 /* Moves the nodes so that `order[i]` becomes node i, and updates the producers of the values. */
 bool fxl_reorder_nodes(fxl_arena *arena, fxl_graph *graph, const uint32_t *order);
 
-/* After an order that scattered the nodes of a large graph: copies their arguments in turn, so that
+/* The same, for an order that may scatter the nodes. A large graph's arguments then move with them, so that
  * later passes read memory from front to back. */
-bool fxl_gather_args(fxl_arena *arena, fxl_graph *graph, const uint32_t *order);
+bool fxl_apply_order(fxl_arena *arena, fxl_model *model, fxl_graph *graph, const uint32_t *order);
 
 /* Moves the placeholders to the front of each graph, and sorts the root's with the signature. PyTorch's form
  * also moves constant inputs, and the outputs. */

@@ -91,12 +91,12 @@ bool fxl_torch_order(fxl_arena *arena, fxl_model *model, fxl_graph *graph) {
     sorter s = {arena, graph, FXL_NEW(arena, uint32_t, graph->values.count), FIRST_RANK};
     fxl_lists producers, followers;
     FXL_TRY(s.ranks && fxl_graph_outputs(arena, graph, &s.outputs) &&
-            FXL_RESERVE(arena, &s.keys, 6 * (size_t)count));
+            FXL_RENEW(arena, &s.keys, 6 * (size_t)count));
     FXL_TRY((order = FXL_NEW(arena, uint32_t, count)) && fxl_graph_uses(arena, graph, &producers));
     for (uint32_t at = 0; at < producers.starts[count]; at++)
         producers.items[at] = graph->values.items[producers.items[at]].producer;
     FXL_TRY(fxl_lists_invert(arena, &producers, count, count, &followers));
     FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){make_key, &s, order_keys, rank_outputs},
                          order));
-    return fxl_reorder_nodes(arena, graph, order) && fxl_gather_args(&model->arena, graph, order);
+    return fxl_apply_order(arena, model, graph, order);
 }
