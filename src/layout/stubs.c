@@ -87,18 +87,20 @@ bool fxl_picture_add_stubs(fxl_arena *scratch, fxl_picture *picture) {
     uint32_t longest = find_lengths(picture, boxes, lengths), consumer = FXL_NONE, stubs = 0, far = 0;
     for (uint32_t i = 0; i < picture->edges.count; i++) far += lengths[i] > longest;
     uint32_t *more = FXL_NEW(scratch, uint32_t, (size_t)picture->boxes.count + far);
-    FXL_TRY(more && FXL_RESERVE(&picture->drawing, &picture->boxes, far));
+    FXL_TRY(more);
+    fxl_edge *owner = picture->edges.items; /* The first edge from the latest stub. */
     for (uint32_t i = 0; i < picture->edges.count; i++) {
         fxl_edge *edge = &picture->edges.items[i];
         if (lengths[i] <= longest) continue;
         stubs = edge->to == consumer ? stubs + 1 : 1;
         consumer = edge->to;
         edge->shares_stub = stubs > MAX_STUBS_PER_BOX;
-        if (!edge->shares_stub)
-            picture->boxes.items[picture->boxes.count++] =
-                (fxl_box){.item = picture->boxes.items[edge->from].item,
-                          .parent = picture->boxes.items[consumer].parent,
-                          .kind = FXL_BOX_STUB};
+        fxl_box stub = {.item = picture->boxes.items[edge->from].item,
+                        .parent = picture->boxes.items[consumer].parent,
+                        .kind = FXL_BOX_STUB};
+        if (!edge->shares_stub) FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, stub));
+        owner = edge->shares_stub ? owner : edge;
+        owner->on_main_path |= edge->on_main_path;
         edge->start = picture->boxes.count - 1;
         more[edge->start] += edge->shares_stub;
         more[edge->from]++;

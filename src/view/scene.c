@@ -125,18 +125,19 @@ static const struct column {
     char name[13], type[4];
     uint8_t rows, width; /* Each row has `width` numbers. */
     const void *(*get)(const scene *s, uint32_t first, uint32_t end, void *room);
+    bool holds_flags;
 } columns[] = {
     {"boxRect", "f32", BOXES, 4, box_rects},
     {"boxItem", "u32", BOXES, 1, box_items},
     {"boxParent", "u32", BOXES, 1, box_parents},
     {"boxKind", "u8", BOXES, 1, box_kinds},
     {"boxStyle", "u8", BOXES, 1, box_styles},
-    {"boxFlags", "u8", BOXES, 1, box_flags},
+    {"boxFlags", "u8", BOXES, 1, box_flags, true},
     {"boxCard", "u32", BOXES, 1, box_cards},
     {"edgeEnds", "u32", EDGES, 2, edges_ends},
     {"edgeBounds", "f32", EDGES, 4, edge_bounds},
     {"edgeStyle", "u8", EDGES, 1, edge_styles},
-    {"edgeFlags", "u8", EDGES, 1, edge_flags},
+    {"edgeFlags", "u8", EDGES, 1, edge_flags, true},
     {"edgePoints", "u32", EDGES_AND_END, 1, edge_points},
     {"points", "f32", POINTS, 2, points},
     {"cardTexts", "u32", CARDS_AND_END, 1, card_texts},
@@ -148,9 +149,13 @@ static const struct column {
     {"strings", "u8", BYTES, 1, strings},
 };
 
-#define EACH_COLUMN(column, s)                                                                               \
-    for (const struct column *column = columns; column < columns + FXL_COUNT_OF(columns); column++)          \
-        if (!(s)->flags_only || column->get == box_flags || column->get == edge_flags)
+static bool is_sent(const scene *s, const struct column *column) {
+    return !s->flags_only || column->holds_flags;
+}
+
+static uint32_t rows_of(const scene *s, const struct column *column) {
+    return is_sent(s, column) ? s->rows[column->rows] : 0;
+}
 
 static size_t padded(size_t length) { return (length + 3) / 4 * 4; }
 
@@ -161,7 +166,7 @@ static size_t row_bytes(const struct column *column) {
 }
 
 static size_t column_bytes(const scene *s, const struct column *column) {
-    return padded(s->rows[column->rows] * row_bytes(column));
+    return padded(rows_of(s, column) * row_bytes(column));
 }
 
 /* The fewest items that make up what is isolated. */
@@ -237,11 +242,12 @@ static bool write_header(fxl_json_writer *json, fxl_view *view, const scene *s) 
     if (!s->flags_only) write_legend(fxl_json_key(json, "legend"), picture);
     fxl_json_open(fxl_json_key(json, "columns"), '{');
     size_t offset = 0;
-    EACH_COLUMN(column, s) {
+    for (const struct column *column = columns; column < columns + FXL_COUNT_OF(columns); column++) {
+        if (!is_sent(s, column)) continue;
         fxl_json_open(fxl_json_key(json, column->name), '[');
         fxl_json_chars(json, column->type);
         fxl_json_int(json, (int64_t)offset);
-        fxl_json_int(json, (int64_t)s->rows[column->rows] * column->width);
+        fxl_json_int(json, (int64_t)rows_of(s, column) * column->width);
         fxl_json_close(json, ']');
         offset += column_bytes(s, column);
     }
@@ -257,7 +263,8 @@ bool fxl_view_write_scene(fxl_task *task, fxl_view *view, fxl_out *out) {
     FXL_TRY(write_header(&(fxl_json_writer){&header, false}, view, &s));
     uint32_t header_bytes = (uint32_t)padded(header.length);
     size_t size = sizeof header_bytes + header_bytes;
-    EACH_COLUMN(column, &s) size += column_bytes(&s, column);
+    for (const struct column *column = columns; column < columns + FXL_COUNT_OF(columns); column++)
+        size += column_bytes(&s, column);
     void *room =
         fxl_arena_uninitialized(&task->scratch, size < FXL_SINK_BUFFER_SIZE ? size : FXL_SINK_BUFFER_SIZE);
     FXL_TRY(room);
@@ -265,8 +272,8 @@ bool fxl_view_write_scene(fxl_task *task, fxl_view *view, fxl_out *out) {
     fxl_out_bytes(out, &header_bytes, sizeof header_bytes);
     fxl_out_text(out, fxl_out_contents(&header));
     pad(out);
-    EACH_COLUMN(column, &s) {
-        uint32_t rows = s.rows[column->rows], step = (uint32_t)(FXL_SINK_BUFFER_SIZE / row_bytes(column));
+    for (const struct column *column = columns; column < columns + FXL_COUNT_OF(columns); column++) {
+        uint32_t rows = rows_of(&s, column), step = (uint32_t)(FXL_SINK_BUFFER_SIZE / row_bytes(column));
         for (uint32_t first = 0, end; first < rows; first = end) {
             end = rows - first < step ? rows : first + step;
             fxl_out_bytes(out, column->get(&s, first, end, room), (end - first) * row_bytes(column));
