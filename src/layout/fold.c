@@ -102,12 +102,13 @@ static bool end_rewrite(folding *state) {
     return true;
 }
 
-/* Whether `after` reads a node that lies from `first` up to `end` in the order. */
-static bool reads(const folding *state, const fxl_item *after, uint32_t first, uint32_t end) {
+/* One past the last position before `end` that `after` reads; zero if there is none. */
+static uint32_t last_read(const folding *state, const fxl_item *after, uint32_t end) {
+    uint32_t last = 0;
     for (uint32_t at = after->first; at < after->end; at++)
         FXL_EACH (source, state->outline->sources, state->outline->order.items[at])
-            if (state->places[source] > first && state->places[source] <= end) return true;
-    return false;
+            if (state->places[source] > last && state->places[source] <= end) last = state->places[source];
+    return last;
 }
 
 uint32_t fxl_item_repeats(const fxl_outline *outline, const fxl_item *item) {
@@ -134,22 +135,39 @@ static bool fold_followers(fxl_outline *outline, uint32_t run) {
     return true;
 }
 
-/* Of the members before it, each may read only the last: a stack would hide any other wiring. */
+/* A shown child, and the position before which a run with it cannot start. */
+typedef struct barrier {
+    uint32_t child, position;
+} barrier;
+
+/* Of the members before it, each may read only the last: a stack would hide any other wiring. This moves on
+ * to the first child that cannot be in a run from `start`, and looks at each child once. */
+static void find_barrier(const folding *state, uint32_t start, uint32_t count, barrier *found) {
+    if (found->child < start) *found = (barrier){start, 0};
+    while (found->child < count && found->position <= shown_at(state, start)->first) {
+        if (++found->child < count)
+            found->position =
+                last_read(state, shown_at(state, found->child), shown_at(state, found->child - 1)->first);
+    }
+}
+
 static bool fold_runs(folding *state) {
     uint32_t count;
+    barrier next = {0};
     FXL_TRY(begin_rewrite(state, &count));
     for (uint32_t start = 0, end = 1; start + 1 < count; start = end++) {
         const fxl_item *first = shown_at(state, start);
         if (first->kind == FXL_ITEM_RUN || first->kind == FXL_ITEM_SUBGRAPH) continue;
         if (!fxl_item_is_group(first) && count <= LONG_LIST) continue;
-        while (end < count &&
+        find_barrier(state, start, count, &next);
+        if (!fxl_item_is_group(first) && next.child - start < SHORT_LIST) continue;
+        while (end < next.child &&
                fxl_twins_identical(&state->twins, state->from[state->shown.items[end - 1]],
-                                   state->from[state->shown.items[end]]) &&
-               !reads(state, shown_at(state, end), first->first, shown_at(state, end - 1)->first))
+                                   state->from[state->shown.items[end]]))
             end++;
         uint32_t least =
             !fxl_item_is_group(first) ? SHORT_LIST
-            : end - start > 1 && reads(state, shown_at(state, start + 1), first->first, first->end)
+            : end - start > 1 && last_read(state, shown_at(state, start + 1), first->end) > first->first
                 ? 2
                 : MIN_PARALLEL_RUN;
         if (end - start < least) continue;

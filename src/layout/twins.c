@@ -149,17 +149,6 @@ static bool same_node(const comparison *pair) {
     return same_args(pair, &a->args, &b->args) && same_args(pair, &a->outputs, &b->outputs);
 }
 
-static void prefetch_batch(const fxl_twins *twins, const fxl_item *first) {
-    uint32_t values[FXL_MOST_SCATTERED];
-    uint32_t count =
-        fxl_scattered_values(fxl_item_graph(twins->outline, first), first->node, FXL_USED_VALUES, values);
-    const twin_value *known = twins->values + twins->value_starts[first->graph];
-    for (uint32_t i = 0; i < count; i++) {
-        fxl_prefetch((const void *)&known[values[i]].tensor);
-        fxl_prefetch(&known[values[i]].partner[1]);
-    }
-}
-
 static const fxl_item *next_node(const fxl_outline *outline, uint32_t *at, uint32_t end) {
     while (*at < end) {
         const fxl_item *item = fxl_item_at(outline, outline->order.items[(*at)++]);
@@ -180,7 +169,7 @@ bool fxl_twins_identical(fxl_twins *twins, uint32_t a, uint32_t b) {
         comparison pair = {
             twins, {next_node(outline, &left_at, left->end), next_node(outline, &right_at, right->end)}};
         if (!pair.items[0] || !pair.items[1]) return pair.items[0] == pair.items[1];
-        if (pair.items[1]->node % FXL_PREFETCH_BATCH == 0) prefetch_batch(twins, pair.items[1]);
+
         FXL_TRY(same_node(&pair));
     }
 }
