@@ -196,8 +196,8 @@ void fxl_print_result(fxl_out *out, const fxl_outline *outline, const fxl_item *
 
 void fxl_print_operator_module(fxl_out *out, const fxl_outline *outline, const fxl_item *item) {
     fxl_text path = last_two_names(relative_path(outline, item));
-    int64_t index;
-    if (fxl_text_to_int(path, &index)) fxl_out_chars(out, "module ");
+    /* `1.0` alone would be taken for a constant. */
+    if (path.length && strspn(path.data, "0123456789.") >= path.length) fxl_out_chars(out, "module ");
     if (!fxl_text_equal(relative_path(outline, item), node_title(outline, item))) fxl_out_text(out, path);
 }
 

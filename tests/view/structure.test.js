@@ -151,3 +151,12 @@ test("Llama's first view is its architecture", needsCorpus, (t) =>
     assert.ok(scene.width < 600 && scene.height < 700);
   }),
 );
+
+test('a module path of numbers alone does not look like a constant', (t) => {
+  const nodes = [unary('x', 'a', inModule('experts.1.0')), unary('a', 'b', inModule('experts.1.1'))];
+  return withModel(program(['x'], nodes, ['b']), (model) => {
+    const { boxes } = openView(t, model, { depth: 'all' }).run();
+    const notes = boxes.filter(({ kind }) => kind === 'operator').map(({ texts }) => texts[1]);
+    assert.deepEqual(notes, ['module 1.0', 'module 1.1']);
+  });
+});

@@ -38,6 +38,8 @@ import { sideBySide } from './side-by-side.js';
  * @property {{key: string, text: string}[]} metadata
  */
 
+const LONGEST_ARGUMENT = 240;
+
 /** @param {Record<string, any>} tensor */
 export function tensorFacts({
   dtype,
@@ -131,7 +133,10 @@ function nodeSections(viewer, node, isRemoved) {
   return [
     section(
       'Arguments',
-      manyFacts(node.arguments, ({ name, text }, index) => [name ?? `${index}`, code(text)]),
+      manyFacts(node.arguments, ({ name, text }, index) => [
+        name ?? `${index}`,
+        code(text, LONGEST_ARGUMENT),
+      ]),
     ),
     section('Inputs', stack(node.inputs, card, { total: node.inputCount, from: inputsFrom })),
     section('Outputs', stack(node.outputs, card)),

@@ -23,13 +23,14 @@ export const button = (label, click) => h('button', { class: 'button', click }, 
 
 /**
  * @param {string | number | null | undefined} text
+ * @param {number} [longest] how much is shown until all is asked for
  * @returns {HTMLElement | null}
  */
-export function code(text) {
+export function code(text, longest = LONGEST_TEXT) {
   if (text == null || text === '') return null;
   const whole = String(text);
-  if (whole.length <= LONGEST_TEXT) return h('code', {}, whole);
-  const element = h('code', {}, `${whole.slice(0, LONGEST_TEXT)}… `);
+  if (whole.length <= longest) return h('code', {}, whole);
+  const element = h('code', {}, `${whole.slice(0, longest)}… `);
   element.append(link('Show all', () => element.replaceChildren(whole)));
   return element;
 }

@@ -1,7 +1,7 @@
 // How the program is called: its inputs and outputs by kind, its symbolic sizes and its guards.
 import { fill, h } from '../dom.js';
 import { capitalized, formatCount } from '../format.js';
-import { code, facts, link, section, stack } from './parts.js';
+import { code, link, manyFacts, section, stack } from './parts.js';
 
 /** @typedef {import('../../wasm/types.js').Port} Port */
 
@@ -56,7 +56,10 @@ export async function signatureTab(viewer, sheet) {
     sheet,
     section('Call', call && h('pre', {}, code(`forward${call}`))),
     sections({ ...TITLES, ...Object.fromEntries(otherKinds.map((kind) => [kind, capitalized(kind)])) }),
-    section('Symbolic sizes', facts(ranges.map((range) => [range.expression, code(bounds(range))]))),
+    section(
+      'Symbolic sizes',
+      manyFacts(ranges, (range) => [range.expression, code(bounds(range))]),
+    ),
     section(
       'Guards',
       stack(guards, (guard) => h('pre', {}, code(guard))),
