@@ -6,7 +6,6 @@
 #ifndef FXL_IR_GRAPH_H
 #define FXL_IR_GRAPH_H
 
-#include "base/prefetch.h"
 #include "ir/tensor.h"
 
 /* The decoded object that something was read from, which a pickle writer can carry over. */
@@ -215,24 +214,6 @@ bool fxl_args_each(const fxl_args *args, fxl_arg_kind kind, bool (*visit)(void *
 
 /* Appends each value in the trees, in order and with repeats. */
 bool fxl_args_values(fxl_arena *arena, const fxl_args *args, fxl_indices *values);
-
-typedef enum fxl_value_side {
-    FXL_DEFINED_VALUES,
-    FXL_USED_VALUES,
-    FXL_USED_NAMES /* And their values. */
-} fxl_value_side;
-
-enum { FXL_MOST_SCATTERED = 4 * FXL_PREFETCH_BATCH };
-
-/* Lists values of a batch of nodes that are worth prefetching, and gives their count. */
-uint32_t fxl_scattered_values(const fxl_graph *graph, uint32_t first_node, fxl_value_side side,
-                              uint32_t values[static FXL_MOST_SCATTERED]);
-void fxl_prefetch_batch_of_values(const fxl_graph *graph, uint32_t first_node, fxl_value_side side);
-
-/* For a loop that takes each node in turn and reads its values, which may lie anywhere. */
-static inline void fxl_prefetch_values(const fxl_graph *graph, uint32_t node, fxl_value_side side) {
-    if (node % FXL_PREFETCH_BATCH == 0) fxl_prefetch_batch_of_values(graph, node, side);
-}
 
 /* The argument with that name, or NULL. */
 fxl_arg *fxl_args_find(const fxl_args *args, const char *name);

@@ -1,6 +1,7 @@
 /* What each node is, and what it depends on. */
 #include "layout/outline.h"
 
+#include "ir/lookahead.h"
 #include "layout/palette.h"
 
 const fxl_spec *fxl_input_spec(const fxl_program *program, uint32_t graph, uint32_t node) {

@@ -1,5 +1,7 @@
 #include "pass/symbols.h"
 
+#include "ir/lookahead.h"
+
 typedef struct listing {
     fxl_arena *arena;
     fxl_indices *graphs;

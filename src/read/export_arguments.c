@@ -3,14 +3,15 @@
 bool fxl_decode_value_name(fxl_export_decoder *decoder, fxl_name name, uint32_t *value) {
     fxl_graph_draft *draft = decoder->draft;
     fxl_arena *scratch = &decoder->task->scratch;
-    if (name->id >= decoder->bindings.count) {
-        FXL_TRY(FXL_RESERVE(scratch, &decoder->bindings, name->id - decoder->bindings.count + 1));
-        decoder->bindings.count = decoder->bindings.capacity;
+    if (name->id >= decoder->bindings->by_name.count) {
+        FXL_TRY(FXL_RESERVE(scratch, &decoder->bindings->by_name,
+                            name->id - decoder->bindings->by_name.count + 1));
+        decoder->bindings->by_name.count = decoder->bindings->by_name.capacity;
     }
-    fxl_binding *known = &decoder->bindings.items[name->id];
-    if (known->graph != draft->index + 1) {
+    fxl_binding *known = &decoder->bindings->by_name.items[name->id];
+    if (known->graph != draft->number) {
         FXL_TRY(!known->graph || FXL_PUSH(scratch, &draft->hidden, (fxl_hidden_binding){name, *known}));
-        *known = (fxl_binding){draft->index + 1, draft->graph.values.count};
+        *known = (fxl_binding){draft->number, draft->graph.values.count};
         FXL_TRY(FXL_PUSH(scratch, &draft->graph.values, (fxl_value){.name = name}));
     }
     *value = known->value;

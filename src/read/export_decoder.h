@@ -6,12 +6,6 @@
 #include "ir/export_schema.h"
 #include "read/export_json.h"
 
-/* The value that a name stands for, in the innermost graph that has used it. */
-typedef struct fxl_binding {
-    uint32_t graph; /* Plus one. */
-    uint32_t value;
-} fxl_binding;
-
 typedef struct fxl_hidden_binding {
     fxl_name name;
     fxl_binding binding;
@@ -20,7 +14,7 @@ typedef struct fxl_hidden_binding {
 /* A graph while its fields arrive, in any order. */
 typedef struct fxl_graph_draft {
     fxl_graph graph;
-    uint32_t index;
+    uint32_t number; /* In the bindings. */
     fxl_args inputs;
     fxl_args outputs;
     fxl_nodes calls;
@@ -33,8 +27,9 @@ typedef struct fxl_export_decoder {
     fxl_arena *arena;
     fxl_strings *strings;
     fxl_program *program;
-    fxl_graph_draft *draft;        /* The root's, outside any graph: signatures name its values. */
-    FXL_VEC(fxl_binding) bindings; /* By the id of a name. */
+    fxl_bindings *bindings;
+    fxl_graph_draft *draft; /* The root's, outside any graph: signatures name its values. */
+
     fxl_text_map formulas;
     fxl_text_map constants;                        /* From the text of a named argument to the fxl_arg. */
     fxl_text_map shared[FXL_VALUE_CUSTOM_OBJ + 1]; /* For each table of values, from text to what it meant. */

@@ -49,8 +49,8 @@ static void settle_unknown_cases(fxl_graph *graph, const fxl_args *args) {
     fxl_args_each(args, FXL_ARG_UNKNOWN_CASE, settle_unknown_case, graph);
 }
 
-static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft) {
-    fxl_graph *graph = &decoder->program->graphs.items[draft->index];
+static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft, uint32_t index) {
+    fxl_graph *graph = &decoder->program->graphs.items[index];
     draft->graph.name = graph->name;
     *graph = draft->graph;
     fxl_nodes *nodes = &graph->nodes;
@@ -70,13 +70,13 @@ static bool finish_graph(fxl_export_decoder *decoder, fxl_graph_draft *draft) {
 }
 
 static bool decode_subgraph(fxl_export_decoder *decoder, fxl_json json, uint32_t index) {
-    fxl_graph_draft draft = {.index = index}, *outer = decoder->draft;
+    fxl_graph_draft draft = {.number = ++decoder->bindings->graph_count}, *outer = decoder->draft;
     decoder->draft = &draft;
     bool decoded = fxl_decode(decoder, &fxl_schema_graph, json, &draft.graph);
     decoder->draft = outer;
     for (uint32_t i = 0; i < draft.hidden.count; i++)
-        decoder->bindings.items[draft.hidden.items[i].name->id] = draft.hidden.items[i].binding;
-    return decoded && finish_graph(decoder, &draft);
+        decoder->bindings->by_name.items[draft.hidden.items[i].name->id] = draft.hidden.items[i].binding;
+    return decoded && finish_graph(decoder, &draft, index);
 }
 
 bool fxl_decode_graph_part(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
@@ -103,11 +103,12 @@ static void settle_specs(fxl_graph *root, const fxl_specs *specs) {
         settle_unknown_cases(root, &(fxl_args){&specs->items[i].arg, 1, 1});
 }
 
-bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_text name, fxl_text text) {
+bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_bindings *bindings, fxl_text name,
+                           fxl_text text) {
     enum { OLDEST_MAJOR = 5, NEWEST_MAJOR = 8 };
     fxl_program program = {.form = FXL_FORM_EXPORT};
-    fxl_graph_draft root = {0};
-    fxl_export_decoder decoder = {task, &model->arena, model->strings, &program, &root};
+    fxl_graph_draft root = {.number = ++bindings->graph_count};
+    fxl_export_decoder decoder = {task, &model->arena, model->strings, &program, bindings, &root};
     if (!fxl_text_is_utf8(name))
         return fxl_fail(task, FXL_MALFORMED, "the program's name is not valid UTF-8");
     FXL_TRY(program.name = fxl_intern(model->strings, name));
@@ -118,7 +119,7 @@ bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_text name, fxl_
                         "export schema %lld.%lld; fxlens reads 5 to 8, which PyTorch 2.3 and later write",
                         (long long)program.schema_major, (long long)program.schema_minor);
     }
-    FXL_TRY(finish_graph(&decoder, &root));
+    FXL_TRY(finish_graph(&decoder, &root, 0));
     settle_specs(program.graphs.items, &program.input_specs);
     settle_specs(program.graphs.items, &program.output_specs);
     return FXL_PUSH(&model->arena, &model->programs, program);
@@ -139,7 +140,7 @@ static bool recognizes_json(const fxl_probe *probe) {
 static bool read_json(fxl_task *task, const fxl_probe *probe, fxl_model *model) {
     fxl_text text;
     return fxl_probe_contents(task, probe, &text) &&
-           fxl_read_program_json(task, model, FXL_TEXT("model"), text);
+           fxl_read_program_json(task, model, &(fxl_bindings){0}, FXL_TEXT("model"), text);
 }
 
 const fxl_reader fxl_export_json_reader = {"json", "torch.export program as JSON", recognizes_json,

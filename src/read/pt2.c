@@ -51,18 +51,20 @@ static bool names_program(const fxl_model *model, const fxl_zip_entry *entry, fx
     return true;
 }
 
-static bool read_program(fxl_task *task, fxl_model *model, const fxl_zip_entry *entry, fxl_text name) {
+static bool read_program(fxl_task *task, fxl_model *model, fxl_bindings *bindings, const fxl_zip_entry *entry,
+                         fxl_text name) {
     fxl_arena document = {0};
     fxl_text text;
-    bool read =
-        fxl_zip_load(task, &document, model->archive, entry, &text) &&
-        (fxl_read_program_json(task, model, name, text) || fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name)));
+    bool read = fxl_zip_load(task, &document, model->archive, entry, &text) &&
+                (fxl_read_program_json(task, model, bindings, name, text) ||
+                 fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name)));
     fxl_arena_free(&document);
     return read;
 }
 
 static bool read_pt2(fxl_task *task, const fxl_probe *probe, fxl_model *model) {
     const fxl_zip *zip = probe->archive;
+    fxl_bindings bindings = {0};
     model->layout = find_root(zip, &model->archive_root);
     bool is_compiled = false;
     fxl_text name;
@@ -73,7 +75,7 @@ static bool read_pt2(fxl_task *task, const fxl_probe *probe, fxl_model *model) {
     }
     for (uint32_t i = 0; i < zip->entries.count; i++) {
         if (!names_program(model, &zip->entries.items[i], &name)) continue;
-        FXL_TRY(read_program(task, model, &zip->entries.items[i], name));
+        FXL_TRY(read_program(task, model, &bindings, &zip->entries.items[i], name));
         if (fxl_zip_find(zip, model->archive_root, "data/weights/%.*s.pt", (int)name.length, name.data)) {
             model->layout = FXL_ARCHIVE_PICKLED;
         }

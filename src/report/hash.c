@@ -1,6 +1,7 @@
 /* The report "hash": a SHA-256 of what programs compute. docs/analysis.md says what is in it. */
 #include "base/sort.h"
 #include "codec/json_writer.h"
+#include "ir/lookahead.h"
 #include "pass/canonical.h"
 #include "pass/comparable.h"
 #include "pass/contract.h"

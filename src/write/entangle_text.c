@@ -3,6 +3,7 @@
 #include "base/visible.h"
 #include "codec/python.h"
 #include "ir/entangle.h"
+#include "ir/lookahead.h"
 #include "ir/modules.h"
 #include "ir/print.h"
 #include "ir/targets.h"

@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "ir/export_schema.h"
+#include "ir/lookahead.h"
 
 typedef struct encoder {
     fxl_json_writer *json;

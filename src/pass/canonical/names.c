@@ -1,4 +1,5 @@
 /* New names for values, nodes and subgraphs, and for whatever quotes the old ones. */
+#include "ir/lookahead.h"
 #include "pass/canonical/steps.h"
 #include "pass/encoding.h"
 

@@ -1,4 +1,5 @@
 /* What differs between nodes that were matched, and what only follows from another difference. */
+#include "base/prefetch.h"
 #include "ir/print.h"
 #include "pass/comparable.h"
 #include "pass/diff/steps.h"
@@ -57,9 +58,9 @@ static bool search(comparer *c, int s, uint32_t start, bool *meets) {
 
 /* Whether an edge is the same, but for nodes that were put into it or taken out of it. */
 static bool is_same_edge(comparer *c, uint32_t before, uint32_t after, bool *same) {
-    uint32_t from = c->w[0].origins[before].node, to = c->w[1].origins[after].node;
+    uint32_t from = c->w[0].definitions[before].node, to = c->w[1].definitions[after].node;
     uint32_t partner = c->w[0].result->partners[from];
-    *same = partner == to && c->w[0].origins[before].position == c->w[1].origins[after].position;
+    *same = partner == to && c->w[0].definitions[before].position == c->w[1].definitions[after].position;
     if (partner != FXL_NONE && c->w[1].result->partners[to] != FXL_NONE) return true;
     c->stamp++;
     return search(c, FXL_BEFORE, from, same) && search(c, FXL_AFTER, to, same);
@@ -279,7 +280,7 @@ static void prefetch_sources(const fxl_wiring w[2], uint32_t first) {
         for (int s = 0; s < 2 && nodes[0] != FXL_NONE; s++) {
             for (uint32_t edge = w[s].uses.starts[nodes[s]]; edge < w[s].uses.starts[nodes[s] + 1]; edge++) {
                 fxl_prefetch(&w[s].graph->values.items[w[s].uses.items[edge]].kind);
-                fxl_prefetch(&w[s].origins[w[s].uses.items[edge]]);
+                fxl_prefetch(&w[s].definitions[w[s].uses.items[edge]]);
                 fxl_prefetch(&w[s].result->partners[w[s].sources[edge].node]);
             }
         }

@@ -47,18 +47,18 @@ static bool wire(fxl_arena *arena, fxl_wiring *w) {
         (fxl_diff_graph){FXL_NONE, new_nones(arena, count), new_nones(arena, count), new_nones(arena, count)};
     FXL_TRY(w->result->partners && w->result->changes && w->result->origins &&
             fxl_graph_uses(arena, graph, &w->uses));
-    FXL_TRY((w->origins = FXL_NEW(arena, fxl_port, graph->values.count)) &&
+    FXL_TRY((w->definitions = FXL_NEW(arena, fxl_port, graph->values.count)) &&
             (w->sources = FXL_UNINITIALIZED(arena, fxl_port, w->uses.starts[count])) &&
             fxl_graph_outputs(arena, graph, &w->outputs));
     if (graph == w->program->graphs.items) FXL_TRY(w->specs = FXL_NEW(arena, const fxl_spec *, count));
     for (uint32_t i = 0, input = 0; i < count; i++) {
         for (uint32_t at = w->outputs.starts[i]; at < w->outputs.starts[i + 1]; at++)
-            w->origins[w->outputs.items[at]] = (fxl_port){i, at - w->outputs.starts[i]};
+            w->definitions[w->outputs.items[at]] = (fxl_port){i, at - w->outputs.starts[i]};
         if (w->specs && graph->nodes.items[i].op == FXL_OP_PLACEHOLDER)
             w->specs[i] = &w->program->input_specs.items[input++];
     }
     for (uint32_t edge = 0; edge < w->uses.starts[count]; edge++)
-        w->sources[edge] = w->origins[w->uses.items[edge]];
+        w->sources[edge] = w->definitions[w->uses.items[edge]];
     return true;
 }
 

@@ -18,7 +18,7 @@ typedef struct fxl_wiring {
     const fxl_spec **specs; /* For each placeholder of a root; otherwise NULL. */
     fxl_lists uses;         /* Of values. An edge is an index into its items. */
     fxl_lists outputs;      /* The values that each node defines. */
-    fxl_port *origins;      /* By value. */
+    fxl_port *definitions;  /* By value. */
     fxl_port *sources;      /* By edge. */
 } fxl_wiring;
 

@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "base/visible.h"
+#include "ir/lookahead.h"
 #include "ir/print.h"
 #include "ir/source.h"
 #include "pass/forms.h"

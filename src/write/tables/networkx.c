@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "base/visible.h"
 #include "codec/json_writer.h"
+#include "ir/lookahead.h"
 #include "write/tables/listing.h"
 #include "write/writer.h"
 

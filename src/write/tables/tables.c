@@ -1,4 +1,5 @@
 /* The formats csv and md: a table of a program's nodes, its tensors or its signature. */
+#include "ir/lookahead.h"
 #include "ir/modules.h"
 #include "ir/print.h"
 #include "ir/source.h"
