@@ -227,6 +227,10 @@ typedef struct fxl_lists {
     uint32_t *items;
 } fxl_lists;
 
+static inline uint32_t fxl_list_length(const fxl_lists *lists, uint32_t index) {
+    return lists->starts[index + 1] - lists->starts[index];
+}
+
 /* The values that each node uses, in argument order and with repeats. */
 bool fxl_graph_uses(fxl_arena *arena, const fxl_graph *graph, fxl_lists *uses);
 

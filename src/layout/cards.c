@@ -91,8 +91,7 @@ static void write_node_card(fxl_picture *picture, uint32_t index, fxl_card *card
     const fxl_item *item = fxl_item_at(outline, index);
     fxl_out *out = &picture->printed;
     bool is_operator = item->kind == FXL_ITEM_OPERATOR,
-         has_weights = item->kind != FXL_ITEM_INPUT &&
-                       outline->weights.starts[index] < outline->weights.starts[index + 1];
+         has_weights = item->kind != FXL_ITEM_INPUT && fxl_list_length(&outline->weights, index);
     uint32_t title = picture->labels.count;
     card->height = 17;
     fxl_print_item_title(out, outline, index);

@@ -27,10 +27,6 @@ typedef struct fxl_ladder {
     fxl_lists above, below; /* The rungs of each slot. */
 } fxl_ladder;
 
-static inline uint32_t fxl_list_length(const fxl_lists *lists, uint32_t index) {
-    return lists->starts[index + 1] - lists->starts[index];
-}
-
 static inline bool fxl_slot_is_lane(const fxl_ladder *ladder, uint32_t slot) {
     return slot >= ladder->dag->vertices.count;
 }

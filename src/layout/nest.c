@@ -176,10 +176,6 @@ static bool nest_nodes(nesting *nest, const uint32_t *nodes, uint32_t count, uin
     return true;
 }
 
-static bool has_users(const fxl_outline *outline, uint32_t node) {
-    return outline->users.starts[node] < outline->users.starts[node + 1];
-}
-
 static bool nest_graph(nesting *nest, uint32_t graph, uint32_t module, uint32_t level,
                        fxl_indices *children) {
     fxl_outline *outline = nest->outline;
@@ -206,7 +202,7 @@ static bool nest_graph(nesting *nest, uint32_t graph, uint32_t module, uint32_t 
             input->module = item->module;
             nodes.items[nodes.count++] = source;
         }
-        if (i != output && !(scatter && item->kind == FXL_ITEM_INPUT && has_users(outline, i)))
+        if (i != output && !(scatter && item->kind == FXL_ITEM_INPUT && fxl_list_length(&outline->users, i)))
             nodes.items[nodes.count++] = i;
     }
     return nest_nodes(nest, nodes.items, nodes.count, module, level, children) &&

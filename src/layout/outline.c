@@ -167,7 +167,7 @@ static const fxl_value *only_output(const fxl_outline *outline, const fxl_item *
 
 static bool reads_only_details(const fxl_outline *outline, uint32_t index) {
     FXL_EACH (source, outline->sources, index) FXL_TRY(fxl_item_at(outline, source)->detail);
-    return outline->sources.starts[index] < outline->sources.starts[index + 1];
+    return fxl_list_length(&outline->sources, index) > 0;
 }
 
 /* A number that is read out of a tensor's data is part of the computation, and so is arithmetic on it. */

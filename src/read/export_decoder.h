@@ -29,7 +29,6 @@ typedef struct fxl_export_decoder {
     fxl_program *program;
     fxl_bindings *bindings;
     fxl_graph_draft *draft; /* The root's, outside any graph: signatures name its values. */
-
     fxl_text_map formulas;
     fxl_text_map constants;                        /* From the text of a named argument to the fxl_arg. */
     fxl_text_map shared[FXL_VALUE_CUSTOM_OBJ + 1]; /* For each table of values, from text to what it meant. */
