@@ -44,7 +44,7 @@ export async function withPage(browser, path, measure) {
   }
 }
 
-async function untilShown(page, action) {
+export async function untilShown(page, action) {
   const shown = page.waitForEvent('console', { predicate: (message) => message.text() === '@shown' });
   const start = performance.now();
   await action();
