@@ -35,8 +35,8 @@ function manyWeights(count, random) {
       buffer: { arg: { name }, buffer_name: name, persistent: true },
     };
   });
-  const views = names.map((name) => ({ name, payload: name, sizes: [2], strides: [1] }));
-  const payloads = names.map((name, i) => [name, Buffer.from(Float32Array.of(i, -i).buffer)]);
+  const views = names.map((name, i) => ({ name, payload: `weight_${i}`, sizes: [2], strides: [1] }));
+  const payloads = views.map(({ payload }, i) => [payload, Buffer.from(Float32Array.of(i, -i).buffer)]);
   const entries = unzip(tiny);
   for (const name of entries.keys()) {
     if (/weight_\d/.test(name)) entries.delete(name);

@@ -1,7 +1,7 @@
 // Every call of the API, on generated graphs of two sizes and on exported models.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root } from '../tests/support.js';
+import { root, withModel } from '../tests/support.js';
 import { useWasm } from '../wasm/core.js';
 import { diff, formats, load } from '../wasm/index.js';
 import { chosen, printCosts } from './growth.js';
@@ -25,7 +25,10 @@ const inOpenView = (command) => (model) => {
   return () => command(view, item, group);
 };
 
-const loading = (bytes) => async () => (await load(bytes)).dispose();
+function loading(model, [bytes]) {
+  model.dispose();
+  return async () => (await load(bytes)).dispose();
+}
 
 function lastWeight(model) {
   const name = model.signature().inputs.findLast(({ target }) => target)?.target;
@@ -34,10 +37,8 @@ function lastWeight(model) {
 
 /** Each sets up what it needs, and returns the action to measure, if the model has one. */
 const OPERATIONS = chosen({
-  load: (_, [bytes]) => loading(bytes),
-  ...Object.fromEntries(
-    FX_FORMATS.map((name) => [`load ${name}`, async (model) => loading(await model.export(name))]),
-  ),
+  load: loading,
+  ...Object.fromEntries(FX_FORMATS.map((name) => [`load ${name}`, loading])),
   info: (model) => () => model.info(),
   signature: (model) => () => model.signature(),
   node: (model) => model.report.bind(model, 'node', { node: model.signature().outputs[0].node }),
@@ -79,10 +80,14 @@ async function start(prepare, files) {
   const { memory } = (await useWasm(wasm)).exports;
   const idle = bytesTouched(memory);
   const model = await load(files[0]);
-  if (prepare === OPERATIONS.load) model.dispose();
   const action = await prepare(model, files);
   const isRefused = !action || Number.isNaN(await median(action, 1).catch(refused));
   return { action, isRefused, time: isRefused ? NaN : Infinity, bytes: bytesTouched(memory) - idle };
+}
+
+async function filesFor(name, files) {
+  const format = /^load (.*)/.exec(name)?.[1];
+  return format ? [await withModel(files[0], (model) => model.export(format))] : files;
 }
 
 /**
@@ -93,7 +98,7 @@ async function measureAll(...inputs) {
   const rows = {};
   for (const [name, prepare] of Object.entries(OPERATIONS)) {
     const costs = [];
-    for (const files of inputs) costs.push(await start(prepare, files));
+    for (const files of inputs) costs.push(await start(prepare, await filesFor(name, files)));
     for (let turn = 0; turn < TURNS; turn++) {
       for (const cost of costs.filter(({ isRefused }) => !isRefused))
         cost.time = Math.min(cost.time, await median(cost.action, cost.time < 50 ? 5 : 1));

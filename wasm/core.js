@@ -189,10 +189,6 @@ export class Collector {
     this.chunks.reduce((offset, chunk) => (whole.set(chunk, offset), offset + chunk.length), 0);
     return whole;
   }
-
-  json() {
-    return JSON.parse(decoder.decode(this.bytes()));
-  }
 }
 
 /** @type {Promise<Core> | undefined} */

@@ -1,5 +1,6 @@
 import { hostFormats } from '#platform';
 import { Collector, sharedCore } from './core.js';
+import { parseJson } from './json.js';
 
 /**
  * @typedef {object} Format
@@ -32,5 +33,5 @@ export async function formats() {
     description,
     options,
   }));
-  return [...table.json(), ...rows];
+  return [...parseJson(table.bytes()), ...rows];
 }

@@ -1,6 +1,7 @@
 import { hostFormats } from '#platform';
 import { Collector, sharedCore } from './core.js';
 import { Handle } from './handle.js';
+import { parseJson } from './json.js';
 import { openSource } from './source.js';
 import { View } from './view.js';
 
@@ -96,9 +97,18 @@ export class Model extends Handle {
    * @param {Options} [options]
    */
   async report(name, options = {}) {
+    return parseJson(await this.reportBytes(name, options));
+  }
+
+  /**
+   * A report as the bytes of its JSON, which pass between threads without a copy.
+   * @param {string} name
+   * @param {Options} [options]
+   */
+  async reportBytes(name, options = {}) {
     const output = new Collector();
     await finish(this.#steps(this.#core.exports.report_begin, name, output.write, options));
-    return output.json();
+    return output.bytes();
   }
 
   /**
@@ -163,7 +173,7 @@ export class Model extends Handle {
     this.#core.callNow([name, options, output], (call) =>
       this.#core.exports.report(Handle.pointerOf(this), call),
     );
-    return output.json();
+    return parseJson(output.bytes());
   }
 
   /**

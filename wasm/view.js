@@ -1,5 +1,6 @@
 import { Collector } from './core.js';
 import { Handle } from './handle.js';
+import { parseJson } from './json.js';
 
 /** A picture of one program that remembers which groups are open. docs/view-protocol.md lists its commands. */
 export class View extends Handle {
@@ -11,8 +12,8 @@ export class View extends Handle {
     this.#core = core;
   }
 
-  /** @param {string} command @param {object} options */
-  #run(command, options) {
+  /** @param {string} command @param {object} [options] */
+  call(command, options = {}) {
     const answer = new Collector();
     // An option that is false is not passed, but `set` must tell false from absent.
     const stated =
@@ -20,16 +21,11 @@ export class View extends Handle {
     this.#core.callNow([command, stated, answer], (call) =>
       this.#core.exports.view_call(Handle.pointerOf(this), call),
     );
-    return answer;
+    return answer.bytes();
   }
 
   /** @param {string} command @param {object} [options] */
-  call(command, options = {}) {
-    return this.#run(command, options).bytes();
-  }
-
-  /** @param {string} command @param {object} [options] */
-  json(command, options = {}) {
-    return this.#run(command, options).json();
+  json(command, options) {
+    return parseJson(this.call(command, options));
   }
 }

@@ -1,20 +1,18 @@
 #include "read/export_decoder.h"
 #include "read/reader.h"
 
-/* Most values of a model have one of a few descriptions, and each is parsed once. */
-static bool decode_description(fxl_export_decoder *decoder, const fxl_schema_type *table, fxl_json json,
-                               fxl_value *value) {
+/* Most values of a model have one of a few descriptions, and each is parsed once. `type` is a pointer's. */
+static bool decode_description(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_json json,
+                               fxl_text_map *known, void *target) {
     fxl_text extent = fxl_json_extent(json);
     fxl_text_slot unshared = {0}, *slot = &unshared;
-    if (extent.length)
-        FXL_TRY(slot = fxl_text_map_at(&decoder->task->scratch, &decoder->shared[table->variant], extent));
+    if (extent.length) FXL_TRY(slot = fxl_text_map_at(&decoder->task->scratch, known, extent));
     if (slot->value) {
         fxl_json_jump(json, extent);
     } else {
-        FXL_TRY(fxl_decode(decoder, table->element, json, (void *)&slot->value));
+        FXL_TRY(fxl_decode(decoder, type, json, (void *)&slot->value));
     }
-    value->kind = table->variant;
-    memcpy((void *)&value->tensor, (const void *)&slot->value, sizeof slot->value);
+    memcpy(target, (const void *)&slot->value, sizeof slot->value);
     return true;
 }
 
@@ -29,7 +27,10 @@ static bool decode_value_table(fxl_export_decoder *decoder, const fxl_schema_typ
         if (value->kind != FXL_VALUE_UNDESCRIBED) {
             return fxl_fail(decoder->task, FXL_UNSOUND, "'%.*s' is described twice", FXL_QUOTE(members.key));
         }
-        if (!decode_description(decoder, table, members.value, value)) return fxl_json_fail_in(&members);
+        if (!decode_description(decoder, table->element, members.value, &decoder->shared[table->variant],
+                                (void *)&value->tensor))
+            return fxl_json_fail_in(&members);
+        value->kind = table->variant;
     }
     return !members.failed;
 }
@@ -125,10 +126,12 @@ bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_bindings *bindi
     return FXL_PUSH(&model->arena, &model->programs, program);
 }
 
-bool fxl_read_tensor_meta_json(fxl_json value, fxl_arena *arena, fxl_tensor_meta *tensor) {
-    fxl_export_decoder decoder = {value.reader->task, arena, value.reader->strings};
-    *tensor = (fxl_tensor_meta){0};
-    return fxl_json_parse_piece(&value) && fxl_decode(&decoder, &fxl_schema_tensor_meta, value, tensor);
+bool fxl_read_tensor_meta_json(fxl_json value, fxl_text_map *known, const fxl_tensor_meta **tensor) {
+    static const fxl_schema_type pointer = {
+        .kind = FXL_SCHEMA_POINTER, .size = sizeof **tensor, .element = &fxl_schema_tensor_meta};
+    fxl_task *task = value.reader->task;
+    fxl_export_decoder decoder = {task, &task->scratch, value.reader->strings};
+    return decode_description(&decoder, &pointer, value, known, (void *)tensor);
 }
 
 static bool recognizes_json(const fxl_probe *probe) {

@@ -21,7 +21,8 @@ typedef struct fxl_bindings {
 bool fxl_read_program_json(fxl_task *task, fxl_model *model, fxl_bindings *bindings, fxl_text name,
                            fxl_text text);
 
-/* A TensorMeta within another document. The result is in `arena`, and its strings in the reader's pool. */
-bool fxl_read_tensor_meta_json(fxl_json value, fxl_arena *arena, fxl_tensor_meta *tensor);
+/* A TensorMeta within another document, in scratch memory. Those with the same text share one through
+ * `known`. */
+bool fxl_read_tensor_meta_json(fxl_json value, fxl_text_map *known, const fxl_tensor_meta **tensor);
 
 #endif

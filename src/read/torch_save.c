@@ -130,11 +130,8 @@ bool fxl_torch_save_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key,
     return fxl_weights_add_storage(task, weights, *storage);
 }
 
-bool fxl_read_weight_meta(void *weight, fxl_json value) {
-    fxl_arena *scratch = &value.reader->task->scratch;
-    fxl_tensor_meta *tensor;
-    FXL_TRY(((fxl_weight *)weight)->tensor = tensor = FXL_NEW(scratch, fxl_tensor_meta, 1));
-    return fxl_read_tensor_meta_json(value, scratch, tensor);
+static bool read_weight_meta(void *weight, fxl_json value) {
+    return fxl_read_tensor_meta_json(value, &(fxl_text_map){0}, &((fxl_weight *)weight)->tensor);
 }
 
 /* Its metadata is JSON in a bytes object, which protocol 2 spells as a call that encodes a string. */
@@ -147,7 +144,7 @@ static bool describe_fake_tensor(fxl_task *task, const fxl_model *model, fxl_pic
     if (is_true(fxl_pickle_item(args, 1))) weight->role = FXL_SPEC_PARAMETER;
     weight->data = FXL_DATA_ABSENT;
     FXL_TRY(terminated = fxl_intern(model->strings, fxl_text_is_utf8(json) ? json : FXL_TEXT("")));
-    return fxl_json_read(task, model->strings, fxl_name_text(terminated), fxl_read_weight_meta, weight) ||
+    return fxl_json_read(task, model->strings, fxl_name_text(terminated), read_weight_meta, weight) ||
            fxl_fail_at(task, "the fake tensor '%.200s'", weight->name->text);
 }
 

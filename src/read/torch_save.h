@@ -30,9 +30,6 @@ bool fxl_torch_save_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key,
 /* `FloatStorage`; NULL for a dtype that is saved as an untyped storage. */
 const char *fxl_storage_class(int32_t dtype);
 
-/* Reads the JSON of a TensorMeta into scratch memory, as the tensor of the fxl_weight `weight`. */
-bool fxl_read_weight_meta(void *weight, fxl_json value);
-
 /* Sets the weight's data, tensor and storage, and its role if it is a parameter. Whatever is not a plain
  * strided tensor is opaque, with neither tensor nor storage. New storages are added to `weights`; without
  * `weights`, the tensor is only described. */

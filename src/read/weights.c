@@ -11,6 +11,7 @@ typedef struct indexer {
     fxl_weights *weights;
     bool among_constants;
     fxl_torch_save module; /* Where a pickled GraphModule has its storages. */
+    fxl_text_map tensors;
 } indexer;
 
 const char *fxl_weight_data_name(fxl_weight_data data) {
@@ -131,15 +132,15 @@ static bool read_payload(indexer *in, fxl_text name, fxl_json value) {
     fxl_name path = NULL;
     bool is_param = false, use_pickle = false;
     fxl_json_items members;
-    FXL_TRY(weight.name && fxl_json_parse_piece(&value) && fxl_json_enter(value, FXL_JSON_OBJECT, &members));
+    FXL_TRY(weight.name && fxl_json_enter(value, FXL_JSON_OBJECT, &members));
     while (fxl_json_next(&members)) {
         fxl_json member = members.value;
         bool is_tensor = fxl_text_is(members.key, "tensor_meta") && fxl_json_peek(member) != FXL_JSON_NULL;
         bool read = fxl_text_is(members.key, "path_name")    ? fxl_json_get_string(member, &path)
                     : fxl_text_is(members.key, "is_param")   ? fxl_json_get_bool(member, &is_param)
                     : fxl_text_is(members.key, "use_pickle") ? fxl_json_get_bool(member, &use_pickle)
-                    : is_tensor                              ? fxl_read_weight_meta(&weight, member)
-                                                             : fxl_json_copy(member, NULL);
+                    : is_tensor ? fxl_read_tensor_meta_json(member, &in->tensors, &weight.tensor)
+                                : fxl_json_copy(member, NULL);
         if (!read) return fxl_json_fail_in(&members);
     }
     FXL_TRY(!members.failed);

@@ -87,9 +87,10 @@ export async function codeTab(viewer, sheet) {
   return () => {
     const { selection } = viewer.picture;
     const at = viewer.loaded?.other ? selection?.after : selection;
-    const own = [...lines.keys()].filter(
-      (line) => nodes[line] === at?.node && graphs[line] === at.graph && isStatement(line),
-    );
+    /** @type {number[]} */
+    const own = [];
+    for (let line = -1; at && (line = nodes.indexOf(at.node ?? NaN, line + 1)) >= 0;)
+      if (graphs[line] === at.graph && isStatement(line)) own.push(line);
     // A call may follow lines that fetch its arguments.
     current = own.find((line) => lines[line].includes('(')) ?? own[0] ?? -1;
     const top = current * LINE_HEIGHT - scroller.scrollTop;

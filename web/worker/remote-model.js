@@ -1,3 +1,4 @@
+import { parseJson } from '../../wasm/json.js';
 import { call, create } from './connection.js';
 
 /** @typedef {import('./connection.js').Watch} Watch */
@@ -60,8 +61,8 @@ export class RemoteModel {
    * @param {Options} [options]
    * @param {Watch} [watch]
    */
-  report(name, options = {}, watch = undefined) {
-    return call('report', [this.handle, name, this.#own(options)], this.#within(watch));
+  async report(name, options = {}, watch = undefined) {
+    return parseJson(await call('report', [this.handle, name, this.#own(options)], this.#within(watch)));
   }
 
   /**

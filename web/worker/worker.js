@@ -49,7 +49,7 @@ const methods = {
     objects.set(handle, held(from).transform(pass, { ...withOther(options), onNotice }));
   },
 
-  report: (call, handle, name, options) => held(handle).report(name, { ...withOther(options), ...call }),
+  report: (call, handle, name, options) => held(handle).reportBytes(name, { ...withOther(options), ...call }),
 
   async export(call, handle, format, options) {
     /** @type {Blob[]} */

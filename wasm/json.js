@@ -1,0 +1,4 @@
+const decoder = new TextDecoder();
+
+/** @param {Uint8Array} bytes */
+export const parseJson = (bytes) => JSON.parse(decoder.decode(bytes));
