@@ -28,8 +28,9 @@ static size_t next_block_size(const fxl_arena *arena) {
 
 bool fxl_arena_reserve(fxl_arena *arena, size_t size) {
     if (FXL_SEPARATE_BLOCKS || size < arena->remaining) return true;
-    size_t usual = next_block_size(arena), block_size = size < usual / 2 ? usual : 2 * size;
-    char *bytes = size <= SIZE_MAX / 4 ? add_block(arena, block_size, true) : NULL;
+    /* Up to `size` bytes of each block go unused. */
+    size_t usual = next_block_size(arena), block_size = size <= usual / 4 ? usual : 8 * size;
+    char *bytes = size <= SIZE_MAX / 16 ? add_block(arena, block_size, true) : NULL;
     if (!bytes) return false;
     arena->next = bytes;
     arena->remaining = block_size;
