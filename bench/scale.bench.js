@@ -7,7 +7,7 @@ import { diff, formats, load } from '../wasm/index.js';
 import { chosen, printCosts } from './growth.js';
 import { median } from './support.js';
 
-const TURNS = 5;
+const TURNS = 7;
 const FX_FORMATS = ['graph-pickle', 'gpickle', 'py', 'entangle-text'];
 const wasm = await WebAssembly.compile(readFileSync(join(root, 'dist/fxlens.wasm')));
 
@@ -17,12 +17,13 @@ function drawn(model, options) {
   return view;
 }
 
-/** Gives `command` a view with all groups open, a node of it, and that node's group. */
+/** Gives `command` a view with all groups open, its first node, which all others follow, a later one, and its group. */
 const inOpenView = (command) => (model) => {
   const view = drawn(model, { depth: 'all' });
-  const { item } = view.json('search', { query: '/./', limit: 1000 }).hits.at(-1);
+  const { hits } = view.json('search', { query: '/./', limit: 1000 });
+  const [first, item] = [hits[0].item, hits.at(-1).item];
   const group = view.json('describe', { item }).crumbs.at(-1)?.item ?? item;
-  return () => command(view, item, group);
+  return () => command(view, { first, item, group });
 };
 
 function loading(model, [bytes]) {
@@ -59,13 +60,13 @@ const OPERATIONS = chosen({
     return () => drawn(model, { other }).dispose();
   },
   set: inOpenView((view) => view.call('set', { details: true })),
-  reveal: inOpenView((view, item) => view.call('reveal', { item })),
-  toggle: inOpenView((view, _, group) => view.call('toggle', { item: group })),
-  trace: inOpenView((view, item) => view.call('trace', { item })),
+  reveal: inOpenView((view, { item }) => view.call('reveal', { item })),
+  toggle: inOpenView((view, { group }) => view.call('toggle', { item: group })),
+  trace: inOpenView((view, { first }) => view.call('trace', { item: first })),
   search: inOpenView((view) => view.call('search', { query: '/\\d+7$/' })),
   highlight: inOpenView((view) => view.call('highlight', { query: 'v1', flagsOnly: true })),
-  describe: inOpenView((view, item) => view.call('describe', { item })),
-  isolate: inOpenView((view, item) => view.call('isolate', { item, toward: 'both' })),
+  describe: inOpenView((view, { item }) => view.call('describe', { item })),
+  isolate: inOpenView((view, { first }) => view.call('isolate', { item: first, toward: 'both' })),
   colour: inOpenView((view) => view.call('colour', { by: 'activations' })),
   ...Object.fromEntries(
     (await formats()).map(({ name }) => [name, (model) => () => model.exportTo(name, () => {})]),
@@ -81,8 +82,8 @@ async function start(prepare, files) {
   const idle = bytesTouched(memory);
   const model = await load(files[0]);
   const action = await prepare(model, files);
-  const isRefused = !action || Number.isNaN(await median(action, 1).catch(refused));
-  return { action, isRefused, time: isRefused ? NaN : Infinity, bytes: bytesTouched(memory) - idle };
+  const time = action ? await median(action, 1).catch(refused) : NaN;
+  return { action, time, bytes: bytesTouched(memory) - idle };
 }
 
 async function filesFor(name, files) {
@@ -90,22 +91,29 @@ async function filesFor(name, files) {
   return format ? [await withModel(files[0], (model) => model.export(format))] : files;
 }
 
-/**
- * For each operation, its cost on each input. The inputs take turns, so that a busy spell of the machine meets them
- * all, and the best turn counts. A turn begins with a run that warms the caches.
- */
+/** Each input in turn, so that a busy spell of the machine meets them all. A run that warms the caches comes first. */
+async function takeTurn(started) {
+  const costs = [];
+  for (const { action, time, bytes } of started)
+    costs.push({ time: time && (await median(action, time < 50 ? 3 : 1)), bytes });
+  return costs;
+}
+
 async function measureAll(...inputs) {
   const rows = {};
   for (const [name, prepare] of Object.entries(OPERATIONS)) {
-    const costs = [];
-    for (const files of inputs) costs.push(await start(prepare, await filesFor(name, files)));
-    for (let turn = 0; turn < TURNS; turn++) {
-      for (const cost of costs.filter(({ isRefused }) => !isRefused))
-        cost.time = Math.min(cost.time, await median(cost.action, cost.time < 50 ? 5 : 1));
-    }
-    rows[name] = costs.map(({ time, bytes }) => ({ time, bytes }));
+    const [started, turns] = [[], []];
+    for (const files of inputs) started.push(await start(prepare, await filesFor(name, files)));
+    while (turns.length < TURNS) turns.push(await takeTurn(started));
+    rows[name] = medianTurn(turns);
   }
   return rows;
+}
+
+/** By growth, or by time if there is one input. */
+function medianTurn(turns) {
+  const rank = ([first, second]) => (second ? second.time / first.time : first.time);
+  return turns.sort((a, b) => rank(a) - rank(b))[turns.length >> 1];
 }
 
 function refused(error) {

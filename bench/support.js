@@ -1,13 +1,16 @@
 // Timing, and the table that every benchmark prints.
 import { spawnSync } from 'node:child_process';
 
+/** An answer that outlived its run would keep the next one from reusing its pages. */
+const discard = async (action) => void (await action());
+
 /** The median of several runs in milliseconds, after one to warm up. `collects` clears garbage before each. */
 export async function median(action, runs = 7, collects = true) {
   const times = [];
   for (let run = 0; run <= runs; run++) {
     if (collects) globalThis.gc?.();
     const start = performance.now();
-    await action();
+    await discard(action);
     times.push(performance.now() - start);
   }
   return times.slice(1).sort((a, b) => a - b)[runs >> 1];
