@@ -59,20 +59,29 @@ static bool list_groups(fxl_arena *scratch, const fxl_outline *outline, uint32_t
     return list_groups(scratch, outline, group, groups) && (is_rest || FXL_PUSH(scratch, groups, group));
 }
 
-static bool write_neighbours(fxl_arena *scratch, fxl_json_writer *json, fxl_view *view, uint32_t shown,
+/* The box of a shown item and those within it, which follow it. */
+typedef struct box_range {
+    uint32_t first, count;
+} box_range;
+
+static box_range boxes_of(const fxl_picture *picture, uint32_t shown) {
+    if (shown == FXL_NONE) return (box_range){0};
+    const fxl_box *boxes = picture->boxes.items;
+    uint32_t first = picture->box_of[shown], end = first + 1;
+    while (end < picture->hefts.count && boxes[end].depth > boxes[first].depth) end++;
+    return (box_range){first, end - first};
+}
+
+static bool write_neighbours(fxl_arena *scratch, fxl_json_writer *json, fxl_view *view, box_range own,
                              bool producers) {
     const fxl_picture *picture = &view->picture;
-    const fxl_outline *outline = &picture->outline;
     uint32_t found[MAX_NEIGHBOURS], count = 0;
     bool *listed = FXL_NEW(scratch, bool, picture->boxes.count);
     FXL_TRY(listed);
-    for (uint32_t i = 0; i < picture->edges.count && count < MAX_NEIGHBOURS && shown != FXL_NONE; i++) {
+    for (uint32_t i = 0; i < picture->edges.count && count < MAX_NEIGHBOURS; i++) {
         const fxl_edge *edge = &picture->edges.items[i];
         uint32_t near = producers ? edge->to : edge->from, far = producers ? edge->from : edge->to;
-        const fxl_item *own = fxl_item_at(outline, shown);
-        if (listed[far] || !fxl_item_holds(own, fxl_item_at(outline, picture->boxes.items[near].item)) ||
-            fxl_item_holds(own, fxl_item_at(outline, picture->boxes.items[far].item)))
-            continue;
+        if (near - own.first >= own.count || far - own.first < own.count || listed[far]) continue;
         listed[far] = true;
         found[count++] = picture->boxes.items[far].item;
     }
@@ -159,8 +168,9 @@ bool fxl_view_describe(fxl_task *task, fxl_json_writer *json, fxl_view *view, ui
     fxl_indices crumbs = {0};
     FXL_TRY(list_groups(&task->scratch, &picture->outline, holder, &crumbs));
     fxl_view_write_links(fxl_json_key(json, "crumbs"), view, crumbs.items, crumbs.count);
-    FXL_TRY(write_neighbours(&task->scratch, json, view, shown, true) &&
-            write_neighbours(&task->scratch, json, view, shown, false));
+    box_range own = boxes_of(picture, shown);
+    FXL_TRY(write_neighbours(&task->scratch, json, view, own, true) &&
+            write_neighbours(&task->scratch, json, view, own, false));
     write_index(json, "graph", is_group || picture->merged ? FXL_NONE : item->graph);
     write_index(json, "node", is_group || picture->merged ? FXL_NONE : item->node);
     write_comparison(json, view, index);
