@@ -31,6 +31,23 @@ function loading(model, [bytes]) {
   return async () => (await load(bytes)).dispose();
 }
 
+/** The model as an Entangle graph in which each value whose name ends in 1 is logged. */
+async function withLogs(model) {
+  const call = (name, target, args, kwargs) =>
+    `    Node[rank=0](op=call_function, name=${name}, target='${target}', args=(${args},), kwargs={${kwargs}}, other_meta={})\n`;
+  const logged = (line, name) =>
+    line +
+    call(
+      `log_${name}`,
+      'auto_functionalized',
+      "'tg.inplace_log_tensor.default'",
+      `'t': 'n__r0__${name}', 's': 't_${name}'`,
+    ) +
+    call(`logged_${name}`, '<built-in function getitem>', `'n__r0__log_${name}', 1`, '');
+  const text = new TextDecoder().decode(await model.export('entangle-text'));
+  return load(Buffer.from(text.replace(/^.*op=call_function, name=(\w*1),.*\n/gm, logged)));
+}
+
 function lastWeight(model) {
   const name = model.signature().inputs.findLast(({ target }) => target)?.target;
   return name && (() => model.report('tensor', { name }));
@@ -48,6 +65,10 @@ const OPERATIONS = chosen({
   code: (model) => () => model.report('code'),
   canonicalize: (model) => () => model.canonicalize().dispose(),
   'match-torch': (model) => () => model.canonicalize({ matchTorch: true }).dispose(),
+  'collapse-logs': async (model) => {
+    const logging = await withLogs(model);
+    return () => logging.transform('collapse-logs').dispose();
+  },
   hash: (model) => () => model.hash(),
   'hash weights': (model) => () => model.hash({ weights: true }),
   diff: async (model, [, changed]) => diff.bind(null, model, await load(changed)),
