@@ -13,6 +13,8 @@ list(TRANSFORM zlib_sources PREPEND ${zlib_SOURCE_DIR}/)
 add_library(fxlens_libraries OBJECT ${cjson_SOURCE_DIR}/cJSON.c ${zlib_sources})
 target_include_directories(fxlens_libraries SYSTEM PUBLIC ${cjson_SOURCE_DIR} ${zlib_SOURCE_DIR})
 target_compile_options(fxlens_libraries PRIVATE -w)
+# Debian's zlib defines its functions in the old style, which C23 has removed.
+set_target_properties(fxlens_libraries PROPERTIES C_STANDARD 17)
 
 # The core keeps numbers exact, gives cJSON its memory and spares it three calls for each value.
 set_property(SOURCE ${cjson_SOURCE_DIR}/cJSON.c PROPERTY COMPILE_DEFINITIONS

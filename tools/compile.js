@@ -5,7 +5,9 @@ import { delimiter, join } from 'node:path';
 import { librarySources } from './libraries.js';
 import { ToolError, cache, condaPrefix, findProgram, program, root, run } from './system.js';
 
-const EMSCRIPTEN_VERSION = '3.1.58';
+const EMSCRIPTEN_VERSION = '4.0.9';
+// conda-forge's Emscripten comes with a Binaryen that is too old to optimize its output.
+const BINARYEN_VERSION = '121';
 const EMSCRIPTEN_FOLDER = `emscripten-${EMSCRIPTEN_VERSION}`;
 
 const CONFIGURATIONS = {
@@ -15,16 +17,18 @@ const CONFIGURATIONS = {
   native: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=RelWithDebInfo', '-DFXLENS_TESTS=ON'] },
   sanitize: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Sanitize', '-DFXLENS_TESTS=ON'] },
   coverage: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Coverage'] },
-  fuzz: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Fuzz', '-DCMAKE_C_COMPILER=clang'] },
+  fuzz: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Fuzz', '-DCMAKE_C_COMPILER=clang-22'] },
 };
 
-/** @returns {string} a PATH that has Emscripten on it */
-function pathWithEmscripten() {
-  const path = process.env.PATH ?? '';
-  if (findProgram('emcc')) return path;
+/** @returns {Record<string, string>} the variables that make Emscripten work */
+function emscriptenEnvironment() {
+  if (findProgram('emcc')) return {};
   try {
     const prefix = condaPrefix(EMSCRIPTEN_FOLDER, [`emscripten=${EMSCRIPTEN_VERSION}`]);
-    return join(prefix, 'bin') + delimiter + path;
+    return {
+      PATH: join(prefix, 'bin') + delimiter + process.env.PATH,
+      EM_BINARYEN_ROOT: condaPrefix(`binaryen-${BINARYEN_VERSION}`, [`binaryen=${BINARYEN_VERSION}`]),
+    };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     throw new ToolError(`${error.message}\nOr install Emscripten ${EMSCRIPTEN_VERSION}, with emcc on PATH.`);
@@ -47,7 +51,7 @@ export function compile(name, targets = []) {
   if (!hasNinja) program('make');
   const env = {
     ...process.env,
-    PATH: emscripten ? pathWithEmscripten() : process.env.PATH,
+    ...(emscripten && emscriptenEnvironment()),
     CCACHE_BASEDIR: root,
     CCACHE_NOHASHDIR: '1',
   };

@@ -31,7 +31,7 @@ int main(void) {
 test('a C program finds the installed library through CMake and reads a model', (t) => {
   const folder = folderWith(t, {
     'app.c': PROGRAM,
-    'CMakeLists.txt': `cmake_minimum_required(VERSION 3.19)
+    'CMakeLists.txt': `cmake_minimum_required(VERSION 4.4)
       project(app C)
       find_package(fxlens 0.1 REQUIRED)
       add_executable(app app.c)
