@@ -1,9 +1,10 @@
 // A diff for people: nodes by module, then the rest.
+import { styleText } from 'node:util';
 import { grouped, inert } from './terminal.js';
 
 /** @import { ChangedNode, DataDifference, Diff, Difference, DiffNode } from '../wasm/analysis-types.js' */
 
-const COLOURS = { '+': 32, '-': 31, '~': 33, '': 1 };
+const COLOURS = /** @type {const} */ ({ '+': 'green', '-': 'red', '~': 'yellow', '': 'bold' });
 
 /** @typedef {(mark: keyof typeof COLOURS, text: string) => string} Painter */
 
@@ -55,7 +56,7 @@ export function describeDiff([before, after], diff, coloured) {
   /** @type {Painter} */
   const line = (mark, text) => {
     const plain = `${mark && `  ${mark} `}${inert(text)}`;
-    return coloured ? `\x1b[${COLOURS[mark]}m${plain}\x1b[0m\n` : `${plain}\n`;
+    return `${coloured ? styleText(COLOURS[mark], plain, { validateStream: false }) : plain}\n`;
   };
   const sections = /** @type {const} */ ([
     'programs',

@@ -36,11 +36,7 @@ export function blame(path, error) {
  */
 export function withModel(path, action) {
   return concerning(path, async () => {
-    const model = await load(path === '-' ? withPlainErrors(() => readFileSync(0)) : path);
-    try {
-      return await action(model);
-    } finally {
-      model.dispose();
-    }
+    using model = await load(path === '-' ? withPlainErrors(() => readFileSync(0)) : path);
+    return await action(model);
   });
 }

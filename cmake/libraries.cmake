@@ -2,9 +2,9 @@
 # FETCHCONTENT_SOURCE_DIR_CJSON and FETCHCONTENT_SOURCE_DIR_ZLIB name sources that are already here.
 include(FetchContent)
 # A SOURCE_SUBDIR that does not exist keeps their own build files out.
-FetchContent_Declare(cjson GIT_REPOSITORY https://github.com/DaveGamble/cJSON GIT_TAG v1.7.18
+FetchContent_Declare(cjson GIT_REPOSITORY https://github.com/DaveGamble/cJSON GIT_TAG v1.7.19
                      GIT_SHALLOW ON SOURCE_SUBDIR none)
-FetchContent_Declare(zlib GIT_REPOSITORY https://github.com/madler/zlib GIT_TAG v1.3.1
+FetchContent_Declare(zlib GIT_REPOSITORY https://github.com/madler/zlib GIT_TAG v1.3.2
                      GIT_SHALLOW ON SOURCE_SUBDIR none)
 FetchContent_MakeAvailable(cjson zlib)
 

@@ -47,12 +47,8 @@ export function scratchFolder(t) {
 
 /** Runs `action` on a model and frees it. A plain object is a program's JSON. */
 export async function withModel(input, action) {
-  const model = await load(input.graph_module ? Buffer.from(JSON.stringify(input)) : input);
-  try {
-    return await action(model);
-  } finally {
-    model.dispose();
-  }
+  using model = await load(input.graph_module ? Buffer.from(JSON.stringify(input)) : input);
+  return await action(model);
 }
 
 export async function exportText(model, format, options) {

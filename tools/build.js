@@ -18,7 +18,7 @@ async function bundleCommand() {
     bundle: true,
     platform: 'node',
     format: 'cjs',
-    target: 'node20',
+    target: 'node26',
     packages: 'external',
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },

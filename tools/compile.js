@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { librarySources } from './libraries.js';
-import { ToolError, cache, condaPrefix, findProgram, program, root, run } from './system.js';
+import { CLANG_VERSION, ToolError, cache, condaPrefix, findProgram, program, root, run } from './system.js';
 
 const EMSCRIPTEN_VERSION = '4.0.9';
 // conda-forge's Emscripten comes with a Binaryen that is too old to optimize its output.
@@ -17,7 +17,10 @@ const CONFIGURATIONS = {
   native: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=RelWithDebInfo', '-DFXLENS_TESTS=ON'] },
   sanitize: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Sanitize', '-DFXLENS_TESTS=ON'] },
   coverage: { emscripten: true, options: ['-DCMAKE_BUILD_TYPE=Coverage'] },
-  fuzz: { emscripten: false, options: ['-DCMAKE_BUILD_TYPE=Fuzz', '-DCMAKE_C_COMPILER=clang-22'] },
+  fuzz: {
+    emscripten: false,
+    options: ['-DCMAKE_BUILD_TYPE=Fuzz', `-DCMAKE_C_COMPILER=clang-${CLANG_VERSION}`],
+  },
 };
 
 /** @returns {Record<string, string>} the variables that make Emscripten work */

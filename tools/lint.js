@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { librarySources } from './libraries.js';
-import { ToolError, installNodeModules, main, program, root, run } from './system.js';
+import { CLANG_VERSION, ToolError, installNodeModules, main, program, root, run } from './system.js';
 
 const nodeTool = (/** @type {string} */ name) => join(root, 'node_modules/.bin', name);
 
@@ -26,7 +26,7 @@ function passesClangTidy(files) {
   if (files.length === 0) return true;
   const libraries = Object.values(librarySources()).flatMap((folder) => ['-isystem', folder]);
   const flags = [
-    '-std=c11',
+    '-std=c23',
     '-Iinclude',
     '-Isrc',
     '-Wno-unknown-attributes',
@@ -35,7 +35,7 @@ function passesClangTidy(files) {
     ...['-Xclang', '-analyzer-config', '-Xclang', 'mode=shallow'],
     ...libraries,
   ];
-  const command = [program('clang-tidy'), '--quiet', '{}', '--', ...flags];
+  const command = [program(`clang-tidy-${CLANG_VERSION}`), '--quiet', '{}', '--', ...flags];
   const { status } = spawnSync('xargs', ['-P', String(availableParallelism()), '-I', '{}', ...command], {
     cwd: root,
     input: files.join('\n'),
@@ -70,7 +70,11 @@ await main(() => {
   const styled = files.filter((file) => /\.([cm]?js|ts|css)$/.test(file));
 
   const results = {
-    'clang-format': passes(program('clang-format'), values.format ? ['-i'] : ['--dry-run', '-Werror'], c),
+    'clang-format': passes(
+      program(`clang-format-${CLANG_VERSION}`),
+      values.format ? ['-i'] : ['--dry-run', '-Werror'],
+      c,
+    ),
     Prettier: passes(
       nodeTool('prettier'),
       ['--log-level=warn', values.format ? '--write' : '--check'],

@@ -2,11 +2,13 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { delimiter, dirname, join } from 'node:path';
 
-export const root = fileURLToPath(new URL('..', import.meta.url));
+export const root = dirname(import.meta.dirname);
 export const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fxlens');
+
+/** Of the native clang tools: the linters and the fuzzer. */
+export const CLANG_VERSION = 22;
 
 /** A failure whose message says all there is to say. */
 export class ToolError extends Error {}

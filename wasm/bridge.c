@@ -64,9 +64,9 @@ EXPORT(call_new)
 call *call_new(const char *strings, size_t option_count, const fxl_model *other, void *attachment,
                double attachment_size) {
     call *made = malloc(sizeof *made + option_count * sizeof(fxl_option));
-    if (!made) return NULL;
-    made->request = (fxl_request){made->options, option_count, other, attachment ? &made->attachment : NULL,
-                                  host_notice,   made};
+    if (!made) return nullptr;
+    made->request = (fxl_request){
+        made->options, option_count, other, attachment ? &made->attachment : nullptr, host_notice, made};
     made->sink = (fxl_sink){made, host_write, host_expect};
     made->attachment = host_source(attachment, attachment_size);
     made->name = take_string(&strings);
@@ -115,7 +115,7 @@ EXPORT(job_progress) double job_progress(const fxl_job *job) { return fxl_job_pr
 EXPORT(job_free) void job_free(fxl_job *job) { fxl_job_free(job); }
 
 EXPORT(view_open) fxl_view *view_open(const fxl_model *model, const call *with) {
-    fxl_view *view = NULL;
+    fxl_view *view = nullptr;
     fxl_view_open(model, &with->request, &view, &error);
     return view;
 }

@@ -1,7 +1,6 @@
 /* Emscripten's memcmp takes a byte at a time unless both operands are aligned, and readers spend a good part
  * of their time in it. This one takes up to sixteen. Most runs are equal, so a last, overlapping step settles
  * them. */
-#include <stdbool.h>
 #include <string.h>
 
 #ifdef __wasm_simd128__

@@ -22,12 +22,12 @@ static bool apply_edits(fxl_job *job, const fxl_model **model) {
 
 static bool prepare_export(fxl_job *job, const char *format) {
     fxl_task *task = &job->task;
-    const fxl_writer *writer = NULL;
+    const fxl_writer *writer = nullptr;
     for (size_t i = 0; i < fxl_writer_count; i++) {
         if (strcmp(fxl_writers[i]->name, format) == 0) writer = fxl_writers[i];
     }
     if (!writer) return fxl_fail(task, FXL_BAD_REQUEST, "there is no format called '%.80s'", format);
-    const fxl_program *first = job->model->programs.count ? job->model->programs.items : NULL;
+    const fxl_program *first = job->model->programs.count ? job->model->programs.items : nullptr;
     if (first && first->in_torch_order && writer != &fxl_json_format) {
         return fxl_fail(
             task, FXL_REFUSED,
@@ -63,7 +63,7 @@ static void write_words(fxl_json_writer *json, const char *words) {
 }
 
 fxl_status fxl_formats(const fxl_sink *sink, fxl_error *error) {
-    fxl_task task = fxl_task_start(NULL, error);
+    fxl_task task = fxl_task_start(nullptr, error);
     fxl_out out = fxl_out_to_sink(&task.scratch, *sink);
     fxl_json_writer *json = &(fxl_json_writer){&out, false};
     fxl_json_open(json, '[');

@@ -9,7 +9,7 @@ fxl_status fxl_job_begin(bool (*prepare)(fxl_job *job, const char *name), const 
                          fxl_error *error) {
     fxl_task task = fxl_task_start(request, error);
     fxl_job *job = calloc(1, sizeof *job);
-    *result = NULL;
+    *result = nullptr;
     if (!job) return fxl_task_finish(&task, false);
     job->task = task;
     job->model = model;
@@ -24,13 +24,13 @@ fxl_status fxl_job_begin(bool (*prepare)(fxl_job *job, const char *name), const 
     } else {
         fxl_job_free(job);
     }
-    return fxl_task_status(&task, *result != NULL);
+    return fxl_task_status(&task, *result != nullptr);
 }
 
 fxl_status fxl_job_step(fxl_job *job, bool *finished, fxl_error *error) {
-    job->task.error = fxl_task_start(NULL, error).error;
+    job->task.error = fxl_task_start(nullptr, error).error;
     bool (*step)(fxl_job *) = job->step;
-    job->step = NULL;
+    job->step = nullptr;
     bool succeeded = !step || (step(job) && fxl_out_flush(&job->task, &job->out));
     if (!succeeded && error->status == FXL_PENDING) job->step = step;
     *finished = succeeded && !job->step;
@@ -59,7 +59,7 @@ static bool prepare_report(fxl_job *job, const char *name) {
     const fxl_reporter *reporter = fxl_find_reporter(name);
     if (!reporter) return fxl_fail(&job->task, FXL_BAD_REQUEST, "there is no report called '%.80s'", name);
     job->step = reporter->first_step;
-    return fxl_options_within(&job->task, name, reporter->options, NULL);
+    return fxl_options_within(&job->task, name, reporter->options, nullptr);
 }
 
 fxl_status fxl_report_begin(const fxl_model *model, const char *report, const fxl_request *request,

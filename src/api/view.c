@@ -180,7 +180,7 @@ static const struct command {
     bool (*run)(call *with);
     bool answers_with_scene;
 } commands[] = {
-    {"scene", "", NULL, true},
+    {"scene", "", nullptr, true},
     {"toggle", "item deep", toggle, true},
     {"set", "depth direction details", set, true},
     {"reveal", "item", reveal, true},
@@ -201,7 +201,7 @@ static bool run_command(fxl_task *task, fxl_view *view, const char *name, fxl_ou
         if (strcmp(command->name, name) != 0) continue;
         call with = {task, view, &view->picture, &(fxl_json_writer){out, false}};
         view->picture.printed.status = FXL_OK;
-        FXL_TRY(fxl_options_within(task, name, command->options, NULL) && read_items(&with));
+        FXL_TRY(fxl_options_within(task, name, command->options, nullptr) && read_items(&with));
         FXL_TRY(!command->run || command->run(&with));
         return (!command->answers_with_scene || fxl_view_write_scene(task, view, out)) &&
                fxl_out_flush(task, out);
@@ -223,7 +223,7 @@ fxl_status fxl_view_open(const fxl_model *model, const fxl_request *request, fxl
     bool opened = view && fxl_options_within(&task, "a view", FXL_VIEW_OPTIONS, "program") &&
                   fxl_view_start(&task, view, model, FXL_DEPTH_AUTO);
     if (!opened) fxl_view_free(view);
-    *result = opened ? view : NULL;
+    *result = opened ? view : nullptr;
     return fxl_task_finish(&task, opened);
 }
 

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,14 +9,14 @@ enum { FIRST_BLOCK_SIZE = 8 << 10, LARGEST_BLOCK_SIZE = 512 << 10 };
 typedef struct fxl_arena_block {
     struct fxl_arena_block *older;
     size_t shared_size; /* Zero for a block that holds one large allocation. */
-    _Alignas(FXL_ARENA_ALIGNMENT) char bytes[];
+    alignas(FXL_ARENA_ALIGNMENT) char bytes[];
 } block;
 
 typedef FXL_VEC(char) any_vec;
 
 static char *add_block(fxl_arena *arena, size_t size, bool shared) {
     block *added = malloc(sizeof(block) + size);
-    if (!added) return NULL;
+    if (!added) return nullptr;
     added->older = arena->blocks;
     added->shared_size = shared ? size : 0;
     arena->blocks = added;
@@ -30,7 +31,7 @@ bool fxl_arena_reserve(fxl_arena *arena, size_t size) {
     if (FXL_SEPARATE_BLOCKS || size < arena->remaining) return true;
     /* Up to `size` bytes of each block go unused. */
     size_t usual = next_block_size(arena), block_size = size <= usual / 4 ? usual : 8 * size;
-    char *bytes = size <= SIZE_MAX / 16 ? add_block(arena, block_size, true) : NULL;
+    char *bytes = size <= SIZE_MAX / 16 ? add_block(arena, block_size, true) : nullptr;
     if (!bytes) return false;
     arena->next = bytes;
     arena->remaining = block_size;
@@ -39,24 +40,24 @@ bool fxl_arena_reserve(fxl_arena *arena, size_t size) {
 }
 
 void *fxl_arena_uninitialized(fxl_arena *arena, size_t size) {
-    if (size > SIZE_MAX / 2) return NULL;
+    if (size > SIZE_MAX / 2) return nullptr;
     if (FXL_SEPARATE_BLOCKS) return add_block(arena, size, false);
     size = fxl_arena_rounded(size);
     if (size >= arena->remaining) {
         if (size > next_block_size(arena) / 4) return add_block(arena, size, false);
-        if (!fxl_arena_reserve(arena, size)) return NULL;
+        if (!fxl_arena_reserve(arena, size)) return nullptr;
     }
     return fxl_arena_take(arena, size);
 }
 
 void *fxl_arena_array(fxl_arena *arena, size_t count, size_t item_size) {
     size_t size;
-    return __builtin_mul_overflow(count, item_size, &size) ? NULL : fxl_arena_uninitialized(arena, size);
+    return ckd_mul(&size, count, item_size) ? nullptr : fxl_arena_uninitialized(arena, size);
 }
 
 void *fxl_arena_zeroed(fxl_arena *arena, size_t count, size_t item_size) {
     void *items = fxl_arena_array(arena, count, item_size);
-    return items ? memset(items, 0, count * item_size) : NULL;
+    return items ? memset(items, 0, count * item_size) : nullptr;
 }
 
 void *fxl_arena_copy(fxl_arena *arena, const void *items, size_t count, size_t item_size) {
@@ -79,7 +80,7 @@ void fxl_arena_reset(fxl_arena *arena) {
         return;
     }
     free_blocks(kept->older);
-    kept->older = NULL;
+    kept->older = nullptr;
     arena->next = kept->bytes;
     arena->remaining = kept->shared_size;
 }
@@ -93,7 +94,7 @@ void fxl_arena_free(fxl_arena *arena) {
 static bool move_items(fxl_arena *arena, void *vec, size_t item_size, uint64_t capacity) {
     any_vec header;
     memcpy(&header, vec, sizeof header);
-    char *items = capacity < FXL_NONE ? fxl_arena_array(arena, (size_t)capacity, item_size) : NULL;
+    char *items = capacity < FXL_NONE ? fxl_arena_array(arena, (size_t)capacity, item_size) : nullptr;
     if (!items) return false;
     size_t used = header.count * item_size;
     if (used) memcpy(items, header.items, used);
@@ -114,7 +115,7 @@ bool fxl_vec_reserve(fxl_arena *arena, void *vec, size_t item_size, size_t more)
 }
 
 bool fxl_vec_renew(fxl_arena *arena, void *vec, size_t item_size, size_t capacity) {
-    any_vec header = {capacity < FXL_NONE ? fxl_arena_array(arena, capacity, item_size) : NULL};
+    any_vec header = {capacity < FXL_NONE ? fxl_arena_array(arena, capacity, item_size) : nullptr};
     if (header.items) header.capacity = (uint32_t)capacity;
     memcpy(vec, &header, sizeof header);
     return header.items;

@@ -3,19 +3,12 @@
 #ifndef FXL_BASE_ARENA_H
 #define FXL_BASE_ARENA_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Under AddressSanitizer each allocation is a block of its own, so that overruns are seen and each allocation
  * can be made to fail. */
-#if defined(__SANITIZE_ADDRESS__)
-#define FXL_SEPARATE_BLOCKS 1
-#elif defined(__has_feature)
-#define FXL_SEPARATE_BLOCKS __has_feature(address_sanitizer)
-#else
-#define FXL_SEPARATE_BLOCKS 0
-#endif
+constexpr bool FXL_SEPARATE_BLOCKS = __has_feature(address_sanitizer);
 
 enum { FXL_ARENA_ALIGNMENT = 8 };
 
@@ -44,7 +37,7 @@ bool fxl_arena_reserve(fxl_arena *arena, size_t size);
 static inline void *fxl_arena_take(fxl_arena *arena, size_t size) {
     if (FXL_SEPARATE_BLOCKS) return fxl_arena_uninitialized(arena, size);
     size = fxl_arena_rounded(size);
-    if (size > arena->remaining) return NULL;
+    if (size > arena->remaining) return nullptr;
     arena->remaining -= size;
     arena->next += size;
     return arena->next - size;
@@ -89,6 +82,6 @@ bool fxl_vec_unshare(fxl_arena *arena, void *vec, size_t item_size);
 #define FXL_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* No index. */
-#define FXL_NONE UINT32_MAX
+constexpr uint32_t FXL_NONE = UINT32_MAX;
 
 #endif

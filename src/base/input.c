@@ -31,7 +31,7 @@ char *fxl_document_buffer(fxl_task *task, fxl_arena *arena, uint64_t length) {
     if (length > FXL_MAX_DOCUMENT_BYTES) {
         fxl_set_error(task, FXL_TOO_LARGE, "%llu bytes is past the limit of %u MiB for a graph",
                       (unsigned long long)length, FXL_MAX_DOCUMENT_BYTES >> 20);
-        return NULL;
+        return nullptr;
     }
     char *buffer = fxl_arena_uninitialized(arena, (size_t)length + 1);
     if (buffer) buffer[length] = '\0';

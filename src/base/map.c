@@ -29,14 +29,14 @@ static slot *probe(const fxl_map *map, uint64_t key) {
 }
 
 uint32_t fxl_map_get(const fxl_map *map, uint64_t key) {
-    const slot *found = map->capacity ? probe(map, key) : NULL;
+    const slot *found = map->capacity ? probe(map, key) : nullptr;
     return found && found->used ? found->index : FXL_NONE;
 }
 
 bool fxl_map_reserve(fxl_arena *arena, fxl_map *map, uint32_t count) {
     if (!is_crowded(count, map->capacity)) return true;
     fxl_map grown = {.count = map->count, .capacity = capacity_for(count)};
-    grown.slots = grown.capacity ? FXL_NEW(arena, slot, grown.capacity) : NULL;
+    grown.slots = grown.capacity ? FXL_NEW(arena, slot, grown.capacity) : nullptr;
     if (!grown.slots) return false;
     for (uint32_t i = 0; i < map->capacity; i++) {
         if (map->slots[i].used) *probe(&grown, map->slots[i].key) = map->slots[i];
@@ -46,7 +46,7 @@ bool fxl_map_reserve(fxl_arena *arena, fxl_map *map, uint32_t count) {
 }
 
 uint32_t *fxl_map_at(fxl_arena *arena, fxl_map *map, uint64_t key) {
-    if (is_crowded(map->count, map->capacity) && !fxl_map_reserve(arena, map, map->count)) return NULL;
+    if (is_crowded(map->count, map->capacity) && !fxl_map_reserve(arena, map, map->count)) return nullptr;
     slot *found = probe(map, key);
     if (!found->used) {
         *found = (slot){key, FXL_NONE, true};
@@ -58,7 +58,7 @@ uint32_t *fxl_map_at(fxl_arena *arena, fxl_map *map, uint64_t key) {
 bool fxl_map_put(fxl_arena *arena, fxl_map *map, uint64_t key, uint32_t index) {
     uint32_t *place = fxl_map_at(arena, map, key);
     if (place) *place = index;
-    return place != NULL;
+    return place != nullptr;
 }
 
 static fxl_text_slot *probe_text(const fxl_text_map *map, fxl_text key, uint32_t hash) {
@@ -71,15 +71,15 @@ static fxl_text_slot *probe_text(const fxl_text_map *map, fxl_text key, uint32_t
 }
 
 const void *fxl_text_map_get(const fxl_text_map *map, fxl_text key) {
-    return map->capacity ? probe_text(map, key, (uint32_t)fxl_text_map_hash(key))->value : NULL;
+    return map->capacity ? probe_text(map, key, (uint32_t)fxl_text_map_hash(key))->value : nullptr;
 }
 
 fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_text key, uint32_t hash) {
     if (is_crowded(map->count, map->capacity)) {
         fxl_text_map grown = {.count = map->count};
         grown.capacity = capacity_for(map->count);
-        grown.slots = grown.capacity ? FXL_NEW(arena, fxl_text_slot, grown.capacity) : NULL;
-        if (!grown.slots) return NULL;
+        grown.slots = grown.capacity ? FXL_NEW(arena, fxl_text_slot, grown.capacity) : nullptr;
+        if (!grown.slots) return nullptr;
         for (uint32_t i = 0; i < map->capacity; i++) {
             fxl_text_slot moved = map->slots[i];
             if (moved.key) *probe_text(&grown, (fxl_text){moved.key, moved.length}, moved.hash) = moved;
@@ -88,7 +88,7 @@ fxl_text_slot *fxl_text_map_at_hash(fxl_arena *arena, fxl_text_map *map, fxl_tex
     }
     fxl_text_slot *found = probe_text(map, key, hash);
     if (!found->key) {
-        *found = (fxl_text_slot){key.data ? key.data : "", NULL, (uint32_t)key.length, hash};
+        *found = (fxl_text_slot){key.data ? key.data : "", nullptr, (uint32_t)key.length, hash};
         map->count++;
     }
     return found;

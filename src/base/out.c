@@ -66,9 +66,9 @@ static int shortest_digits(double value, char digits[static 32], int *count) {
     /* Fifteen digits of a normal number hold any shorter spelling, followed by zeros. */
     for (*count = value < DBL_MIN ? 1 : DBL_DIG;; ++*count) {
         (void)snprintf(digits, 32, "%#.*e", *count - 1, value);
-        if (*count == DBL_DECIMAL_DIG || strtod(digits, NULL) == value) break;
+        if (*count == DBL_DECIMAL_DIG || strtod(digits, nullptr) == value) break;
     }
-    int exponent = (int)strtol(digits + *count + 2, NULL, 10);
+    int exponent = (int)strtol(digits + *count + 2, nullptr, 10);
     memmove(digits + 1, digits + 2, (size_t)*count - 1);
     while (*count > 1 && digits[*count - 1] == '0') --*count;
     return exponent;
@@ -101,7 +101,7 @@ void fxl_out_float(fxl_out *out, double value) {
 void fxl_out_format(fxl_out *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vsnprintf(nullptr, 0, format, arguments);
     va_end(arguments);
     if (length <= 0 || !make_room(out, (size_t)length)) return;
     va_start(arguments, format);
@@ -119,7 +119,7 @@ bool fxl_out_flush(fxl_task *task, fxl_out *out) {
 }
 
 fxl_name fxl_out_intern(fxl_out *out, fxl_strings *pool) {
-    fxl_name name = out->status == FXL_OK ? fxl_intern(pool, fxl_out_contents(out)) : NULL;
+    fxl_name name = out->status == FXL_OK ? fxl_intern(pool, fxl_out_contents(out)) : nullptr;
     out->length = 0;
     return name;
 }

@@ -59,7 +59,7 @@ void fxl_out_int(fxl_out *out, int64_t value);
 void fxl_out_float(fxl_out *out, double value);
 
 /* Slow: not for what is written once per node. */
-void fxl_out_format(fxl_out *out, const char *format, ...) FXL_PRINTF(2);
+FXL_PRINTF(2) void fxl_out_format(fxl_out *out, const char *format, ...);
 
 /* Hands the rest to the sink, if there is one, and reports any failure so far. */
 bool fxl_out_flush(fxl_task *task, fxl_out *out);

@@ -64,7 +64,7 @@ const char *fxl_option_at(const fxl_task *task, const char *name, size_t index) 
         const fxl_option *option = &task->request.options[i];
         if (strcmp(option->name, name) == 0 && index-- == 0) return option->value;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool fxl_option_flag(const fxl_task *task, const char *name) {

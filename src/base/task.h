@@ -16,14 +16,14 @@ typedef struct fxl_task {
 } fxl_task;
 
 /* For what is fast only once its constant arguments are folded in. */
-#define FXL_INLINE static inline __attribute__((always_inline))
+#define FXL_INLINE [[gnu::always_inline]] static inline
 
 #define FXL_TRY(condition)                                                                                   \
     do {                                                                                                     \
         if (!(condition)) return false;                                                                      \
     } while (0)
 
-#define FXL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define FXL_PRINTF(format_at) [[gnu::format(printf, format_at, (format_at) + 1)]]
 
 fxl_task fxl_task_start(const fxl_request *request, fxl_error *error);
 
@@ -33,8 +33,8 @@ fxl_status fxl_task_status(fxl_task *task, bool succeeded);
 /* fxl_task_status, and frees the scratch memory. */
 fxl_status fxl_task_finish(fxl_task *task, bool succeeded);
 
-void fxl_set_error(fxl_task *task, fxl_status status, const char *format, ...) FXL_PRINTF(3);
-void fxl_prefix_error(fxl_task *task, const char *format, ...) FXL_PRINTF(2);
+FXL_PRINTF(3) void fxl_set_error(fxl_task *task, fxl_status status, const char *format, ...);
+FXL_PRINTF(2) void fxl_prefix_error(fxl_task *task, const char *format, ...);
 
 /* Both are false, and are macros so that static analysis sees it. fxl_fail(task, status, format, ...) states
  * the cause; on the way out, fxl_fail_at(task, format, ...) puts a place and ": " before it. */
@@ -44,7 +44,7 @@ void fxl_prefix_error(fxl_task *task, const char *format, ...) FXL_PRINTF(2);
 /* Forgets a failure that is the input's fault, and says whether it was one. */
 bool fxl_recover(fxl_task *task);
 
-void fxl_notice(fxl_task *task, const char *format, ...) FXL_PRINTF(2);
+FXL_PRINTF(2) void fxl_notice(fxl_task *task, const char *format, ...);
 
 /* The option's value at `index` among its repeats, or NULL. */
 const char *fxl_option_at(const fxl_task *task, const char *name, size_t index);

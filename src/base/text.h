@@ -2,7 +2,6 @@
 #ifndef FXL_BASE_TEXT_H
 #define FXL_BASE_TEXT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -71,7 +71,7 @@ FXL_INLINE fxl_json_type type_of(fxl_json value) {
 
 fxl_json_type fxl_json_peek(fxl_json value) { return type_of(value); }
 
-static const char *const type_names[] = {NULL,       "null",   "a boolean", "a number",
+static const char *const type_names[] = {nullptr,    "null",   "a boolean", "a number",
                                          "a string", "a list", "an object"};
 
 void fxl_json_set_mismatch(fxl_json value, const char *wanted) {
@@ -196,7 +196,7 @@ bool fxl_json_get_number(fxl_json value, fxl_json_number *result) {
         result->real = (double)result->integer;
     } else {
         result->is_integer = strspn(result->digits.data, "-0123456789") >= result->digits.length;
-        result->real = strtod(result->digits.data, NULL);
+        result->real = strtod(result->digits.data, nullptr);
     }
     return true;
 }
@@ -216,10 +216,10 @@ bool fxl_json_enter(fxl_json container, fxl_json_type type, fxl_json_items *item
         return fxl_fail(reader->task, FXL_TOO_LARGE, "the JSON nests deeper than the limit of %u",
                         FXL_MAX_NESTING);
     }
-    *items = (fxl_json_items){.value = {reader, NULL},
+    *items = (fxl_json_items){.value = {reader, nullptr},
                               .closer = type == FXL_JSON_OBJECT ? '}' : ']',
-                              .upcoming = container.item ? container.item->child : NULL,
-                              .parsed = container.item != NULL};
+                              .upcoming = container.item ? container.item->child : nullptr,
+                              .parsed = container.item != nullptr};
     reader->position += !items->parsed;
     return true;
 }
@@ -324,7 +324,7 @@ bool fxl_json_read(fxl_task *task, fxl_strings *strings, fxl_text text,
                    bool (*read)(void *context, fxl_json value), void *context) {
     fxl_json_reader reader = {.task = task, .strings = strings, .text = text};
     take_word(&reader, "\xef\xbb\xbf");
-    bool succeeded = read(context, (fxl_json){&reader, NULL}) &&
+    bool succeeded = read(context, (fxl_json){&reader, nullptr}) &&
                      (rest_of(&reader).length == 0 || syntax_error(&reader, "the end"));
     fxl_arena_free(&reader.piece);
     if (succeeded || reader.path_length == 0) return succeeded;

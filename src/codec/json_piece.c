@@ -12,7 +12,7 @@ void *fxl_json_malloc(size_t size);
 void fxl_json_free(void *pointer);
 double fxl_json_strtod(const char *text, char **end);
 
-static _Thread_local fxl_json_reader *parsing;
+static thread_local fxl_json_reader *parsing;
 
 void *fxl_json_malloc(size_t size) {
     void *pointer = fxl_arena_uninitialized(&parsing->piece, size);
@@ -25,7 +25,7 @@ int fxl_json_strncmp(const char *text, const char *word, size_t length) {
     return *text != *word || strncmp(text, word, length) != 0;
 }
 
-void fxl_json_free(void *pointer) { (void)pointer; }
+void fxl_json_free(void *) {}
 
 /* A double cannot hold every integer, so cJSON gets the place where the digits are kept. */
 double fxl_json_strtod(const char *text, char **end) {
@@ -45,9 +45,9 @@ const cJSON *fxl_json_parse_with_cjson(fxl_json_reader *reader, fxl_text text, s
     const char *end = text.data;
     parsing = reader;
     const cJSON *tree = cJSON_ParseWithLengthOpts(text.data, text.length, &end, false);
-    parsing = NULL;
+    parsing = nullptr;
     *length = (size_t)(end - text.data);
-    return reader->out_of_memory ? NULL : tree;
+    return reader->out_of_memory ? nullptr : tree;
 }
 
 #ifdef __wasm_simd128__
@@ -59,7 +59,7 @@ static uint32_t places_of(v128_t bytes, char c) {
 
 /* Steps over whole blocks of a string, to its end or to two backslashes, after which a quote may end it too.
  * `at` is at the start of a character or an escape, and so is the result. */
-static size_t skip_blocks(fxl_text text, size_t at, bool *has_escapes) {
+static size_t skip_blocks([[maybe_unused]] fxl_text text, size_t at, [[maybe_unused]] bool *has_escapes) {
 #ifdef __wasm_simd128__
     uint32_t escaped = 0;
     for (; at + 16 <= text.length; at += 16) {
@@ -76,7 +76,6 @@ static size_t skip_blocks(fxl_text text, size_t at, bool *has_escapes) {
     }
     return at - (escaped >> 16);
 #else
-    (void)text, (void)has_escapes;
     return at;
 #endif
 }
@@ -147,7 +146,7 @@ size_t fxl_json_number_length(fxl_text text) {
 
 bool fxl_json_intern(fxl_json_reader *reader, fxl_text text, fxl_name *result) {
     if (!fxl_text_is_utf8(text)) return fxl_fail(reader->task, FXL_MALFORMED, "a string is not valid UTF-8");
-    return (*result = fxl_intern(reader->strings, text)) != NULL;
+    return (*result = fxl_intern(reader->strings, text)) != nullptr;
 }
 
 static bool unescape_run(fxl_json_reader *reader, fxl_text quoted, fxl_text *decoded) {

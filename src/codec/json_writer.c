@@ -59,8 +59,8 @@ static void write_code_unit(fxl_out *out, int32_t unit) {
 }
 
 static void write_escape(fxl_out *out, int32_t code) {
-    static const char short_escapes[] = {
-        ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
+    static const char short_escapes[] = {['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f',
+                                         ['\r'] = 'r', ['"'] = '"',  ['\\'] = '\\'};
     if ((uint32_t)code < sizeof short_escapes && short_escapes[code]) {
         fxl_out_bytes(out, (char[]){'\\', short_escapes[code]}, 2);
     } else if (code > 0xffff) {

@@ -51,7 +51,7 @@ FXL_INLINE bool run(decoder *d, uint8_t opcode) {
     case FXL_OPCODE_SETITEM: return extend(d, FXL_PICKLE_DICT, 2);
     case FXL_OPCODE_SETITEMS: return unmark(d, &count) && extend(d, FXL_PICKLE_DICT, count);
     case FXL_OPCODE_REDUCE:
-    case FXL_OPCODE_NEWOBJ: return reduce(d, opcode == FXL_OPCODE_NEWOBJ, NULL) && and_memoize(d);
+    case FXL_OPCODE_NEWOBJ: return reduce(d, opcode == FXL_OPCODE_NEWOBJ, nullptr) && and_memoize(d);
     case FXL_OPCODE_BUILD: {
         FXL_TRY(holds(d, 2));
         fxl_pickled state = pop(d);
@@ -99,7 +99,7 @@ static bool run_until_stop(decoder *d, const uint8_t **last_opcode) {
         ran = make_room(d) && run_burst(d, last_opcode);
         while (tables->rest) {
             continuation rest = tables->rest;
-            tables->rest = NULL;
+            tables->rest = nullptr;
             ran = rest(d, tables->operand);
         }
     }
@@ -125,7 +125,7 @@ bool fxl_pickle_decode(fxl_task *task, fxl_arena *arena, fxl_text bytes, fxl_pic
 }
 
 fxl_pickled fxl_pickle_attribute(fxl_pickled instance, const char *name) {
-    fxl_pickled state = fxl_pickle_is(instance, FXL_PICKLE_CALL) ? instance->call->state : NULL;
+    fxl_pickled state = fxl_pickle_is(instance, FXL_PICKLE_CALL) ? instance->call->state : nullptr;
     if (!fxl_pickle_is(state, FXL_PICKLE_TUPLE)) return fxl_pickle_get(state, name);
     fxl_pickled slot = fxl_pickle_get(fxl_pickle_item(state, 1), name);
     return slot ? slot : fxl_pickle_get(fxl_pickle_item(state, 0), name);

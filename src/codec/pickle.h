@@ -96,7 +96,7 @@ static inline uint32_t fxl_pickle_count(fxl_pickled object) {
 
 /* NULL past the end. */
 static inline fxl_pickled fxl_pickle_item(fxl_pickled object, uint32_t index) {
-    return index < fxl_pickle_count(object) ? object->items.items[index] : NULL;
+    return index < fxl_pickle_count(object) ? object->items.items[index] : nullptr;
 }
 
 /* Whether the items are keys and values. */
@@ -117,7 +117,7 @@ static inline bool fxl_pickle_is_call(fxl_pickled object, const char *callee) {
 
 /* A call's argument, or NULL. */
 static inline fxl_pickled fxl_pickle_arg(fxl_pickled object, uint32_t index) {
-    return fxl_pickle_is(object, FXL_PICKLE_CALL) ? fxl_pickle_item(object->call->args, index) : NULL;
+    return fxl_pickle_is(object, FXL_PICKLE_CALL) ? fxl_pickle_item(object->call->args, index) : nullptr;
 }
 
 /* What a dict or an OrderedDict holds under a string, or NULL. It looks at each key. */
@@ -128,7 +128,7 @@ static inline fxl_pickled fxl_pickle_find(fxl_pickled mapping, fxl_text wanted) 
         if (found->kind == FXL_PICKLE_STRING && fxl_text_equal(found->text, wanted))
             return mapping->items.items[i - 1];
     }
-    return NULL;
+    return nullptr;
 }
 
 static inline fxl_pickled fxl_pickle_get(fxl_pickled mapping, const char *key) {

@@ -4,9 +4,9 @@ typedef fxl_pickle_object object;
 
 static object *make_tuple(fxl_pickle_heap *heap, const fxl_pickled *items, uint32_t count) {
     object *tuple = fxl_pickle_make(heap, FXL_PICKLE_TUPLE);
-    if (!tuple) return NULL;
+    if (!tuple) return nullptr;
     tuple->items = (fxl_pickle_items){fxl_arena_copy(heap->arena, items, count, sizeof *items), count, count};
-    return tuple->items.items ? tuple : NULL;
+    return tuple->items.items ? tuple : nullptr;
 }
 
 static object *global_or_call(fxl_pickle_heap *heap, fxl_pickle_call call, fxl_text module, fxl_text name) {
@@ -52,19 +52,19 @@ static object *bind_method(fxl_pickle_heap *heap, fxl_pickle_call call) {
     fxl_pickled function = fxl_pickle_item(call.args, 0), instance = fxl_pickle_item(call.args, 1);
     if (!fxl_pickle_is(function, FXL_PICKLE_GLOBAL) || !instance) return fxl_pickle_make_call(heap, call);
     object *name = fxl_pickle_make(heap, FXL_PICKLE_STRING);
-    if (!name) return NULL;
+    if (!name) return nullptr;
     name->text = fxl_pickle_last_name(function->text);
     call.callee = fxl_pickle_make_global(heap, FXL_TEXT("builtins"), FXL_TEXT("getattr"));
     call.args = make_tuple(heap, (fxl_pickled[]){instance, name}, 2);
-    return call.callee && call.args ? get_attribute(heap, call) : NULL;
+    return call.callee && call.args ? get_attribute(heap, call) : nullptr;
 }
 
 /* Protocols before 2 have no NEWOBJ. */
 static object *reconstruct(fxl_pickle_heap *heap, fxl_pickle_call call) {
     if (fxl_pickle_is_global(fxl_pickle_item(call.args, 1), "builtins.object")) {
-        call = (fxl_pickle_call){call.args->items.items[0], make_tuple(heap, NULL, 0), .is_new = true};
+        call = (fxl_pickle_call){call.args->items.items[0], make_tuple(heap, nullptr, 0), .is_new = true};
     }
-    return call.args ? fxl_pickle_make_call(heap, call) : NULL;
+    return call.args ? fxl_pickle_make_call(heap, call) : nullptr;
 }
 
 /* Protocols before 4 have no NEWOBJ_EX, and call partial(Class.__new__, Class, *args, **keywords). */
@@ -79,7 +79,7 @@ static object *call_partial(fxl_pickle_heap *heap, fxl_pickle_call call) {
         call = (fxl_pickle_call){args->items.items[0], make_tuple(heap, args->items.items + 1, count - 1),
                                  fxl_pickle_item(state, 2), .is_new = true};
     }
-    return call.args ? fxl_pickle_make_call(heap, call) : NULL;
+    return call.args ? fxl_pickle_make_call(heap, call) : nullptr;
 }
 
 static const struct {
@@ -98,7 +98,7 @@ object *fxl_pickle_make_global(fxl_pickle_heap *heap, fxl_text module, fxl_text 
     size_t length = module.length + 1 + name.length;
     char *spelling = fxl_arena_uninitialized(heap->arena, length);
     object *global = fxl_pickle_make(heap, FXL_PICKLE_GLOBAL);
-    if (!spelling || !global) return NULL;
+    if (!spelling || !global) return nullptr;
     memcpy(spelling, module.data, module.length);
     spelling[module.length] = '.';
     memcpy(spelling + module.length + 1, name.data, name.length);

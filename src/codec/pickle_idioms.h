@@ -22,13 +22,13 @@ static inline void *fxl_pickle_allocate(const fxl_pickle_heap *heap, size_t size
 static inline fxl_pickle_object *fxl_pickle_make(fxl_pickle_heap *heap, fxl_pickle_kind kind) {
     fxl_pickle_object *made = fxl_pickle_allocate(heap, sizeof *made);
     if (made)
-        *made = (fxl_pickle_object){.kind = kind, .id = heap->object_count++, .items = {0}, .call = NULL};
+        *made = (fxl_pickle_object){.kind = kind, .id = heap->object_count++, .items = {0}, .call = nullptr};
     return made;
 }
 
 static inline fxl_pickle_object *fxl_pickle_make_call(fxl_pickle_heap *heap, fxl_pickle_call call) {
     fxl_pickle_object *made = fxl_pickle_make(heap, FXL_PICKLE_CALL);
-    if (!made || !(made->call = fxl_pickle_allocate(heap, sizeof call))) return NULL;
+    if (!made || !(made->call = fxl_pickle_allocate(heap, sizeof call))) return nullptr;
     *made->call = call;
     return made;
 }

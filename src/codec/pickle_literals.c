@@ -75,7 +75,7 @@ static bool take_escape(fxl_text text, size_t *at, bool quoted, uint32_t *code) 
     static const char letters[] = "\\'\"nrt", meanings[] = "\\'\"\n\r\t";
     char letter = text.data[*at];
     size_t digit_count = quoted ? (letter == 'x') * 2 : (letter == 'u') * 4 + (letter == 'U') * 8;
-    const char *simple = quoted ? memchr(letters, letter, sizeof letters - 1) : NULL;
+    const char *simple = quoted ? memchr(letters, letter, sizeof letters - 1) : nullptr;
     if (digit_count || simple) ++*at;
     if (simple) *code = (uint8_t)meanings[simple - letters];
     return !digit_count || take_hex(text, at, digit_count, code);

@@ -115,7 +115,7 @@ FXL_INLINE bool push_shared(decoder *d, object **shared, fxl_pickle_kind kind, i
 }
 
 FXL_INLINE bool push_int(decoder *d, int64_t value) {
-    object *unshared = NULL;
+    object *unshared = nullptr;
     bool small = value >= 0 && value < SMALL_INT_COUNT;
     return push_shared(d, small ? &d->tables->small_ints[value] : &unshared, FXL_PICKLE_INT, value);
 }

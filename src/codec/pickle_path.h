@@ -11,7 +11,7 @@ typedef struct fxl_pickle_path {
 } fxl_pickle_path;
 
 /* Puts a step before the others. A path that grows too long loses its innermost steps. */
-void fxl_pickle_path_prepend(fxl_pickle_path *path, const char *format, ...) FXL_PRINTF(2);
+FXL_PRINTF(2) void fxl_pickle_path_prepend(fxl_pickle_path *path, const char *format, ...);
 
 /* False, for `return read(item) || FXL_WITHIN(path, "[%u]", i)`. */
 #define FXL_WITHIN(...) (fxl_pickle_path_prepend(__VA_ARGS__), false)

@@ -22,8 +22,7 @@ bool fxl_pickle_memoize_anywhere(decoder *d, uint64_t index) {
     return memoize(d, index);
 }
 
-bool fxl_pickle_reduce_idiom(decoder *d, uint64_t unused) {
-    (void)unused;
+bool fxl_pickle_reduce_idiom(decoder *d, uint64_t) {
     return push(d, fxl_pickle_make_idiom(&d->heap, d->tables->call));
 }
 
@@ -147,7 +146,7 @@ bool fxl_pickle_run_rare(decoder *d, uint64_t opcode) {
     }
     case FXL_OPCODE_OBJ:
         FXL_TRY(holds(d, 1) && unmark(d, &count));
-        return collect(d, FXL_PICKLE_TUPLE, count - 1) && reduce(d, false, NULL);
+        return collect(d, FXL_PICKLE_TUPLE, count - 1) && reduce(d, false, nullptr);
     case FXL_OPCODE_NEWOBJ_EX: return holds(d, 3) && reduce(d, true, pop(d));
     case FXL_OPCODE_READONLY_BUFFER: return holds(d, 1);
     case FXL_OPCODE_NEXT_BUFFER: return fail(d, "it needs buffers that were saved apart from it");

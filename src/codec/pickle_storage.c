@@ -26,7 +26,7 @@ bool fxl_pickle_inline_storage(fxl_task *task, fxl_pickled object, fxl_pickled *
     fxl_text bytes;
     fxl_pickle pickle = {0};
     fxl_pickled parts[PART_COUNT];
-    *id = NULL;
+    *id = nullptr;
     if (!fxl_pickle_is_call(object, "torch.storage._load_from_bytes")) return true;
     FXL_TRY(get_bytes(task, fxl_pickle_arg(object, 0), &bytes));
     for (int i = 0; i < PART_COUNT; i++) {

@@ -4,7 +4,7 @@ fxl_pickled fxl_pickle_unwrap(fxl_pickled object) {
     fxl_text callee = fxl_pickle_callee(object);
     bool wraps =
         fxl_text_is(callee, "torch.Size") || fxl_text_starts_with(callee, "torch.fx.immutable_collections.");
-    fxl_pickled inner = wraps ? fxl_pickle_arg(object, 0) : NULL;
+    fxl_pickled inner = wraps ? fxl_pickle_arg(object, 0) : nullptr;
     return fxl_pickle_is_sequence(inner) ? inner : object;
 }
 
@@ -26,7 +26,7 @@ fxl_pickled fxl_pickle_pair_part(fxl_pickled mapping, uint32_t index, uint32_t s
 
 fxl_pickled fxl_pickle_module_data(fxl_pickled object) {
     bool is_dump = fxl_pickle_is_call(object, FXL_GRAPH_PICKLER "_GraphModulePickleData.unpickle");
-    return is_dump ? fxl_pickle_arg(object, 0) : NULL;
+    return is_dump ? fxl_pickle_arg(object, 0) : nullptr;
 }
 
 fxl_pickled fxl_pickle_module_dict(fxl_pickled object) {
@@ -34,8 +34,8 @@ fxl_pickled fxl_pickle_module_dict(fxl_pickled object) {
     if (fxl_pickle_is_call(object, "torch.fx.graph_module.reduce_graph_module"))
         return fxl_pickle_arg(object, 0);
     fxl_pickled data = fxl_pickle_module_data(object);
-    fxl_pickled state = fxl_pickle_is(data, FXL_PICKLE_CALL) ? data->call->state : NULL;
-    return fxl_pickle_count(state) <= MOST_ATTRIBUTES ? fxl_pickle_get(state, "gm_dict") : NULL;
+    fxl_pickled state = fxl_pickle_is(data, FXL_PICKLE_CALL) ? data->call->state : nullptr;
+    return fxl_pickle_count(state) <= MOST_ATTRIBUTES ? fxl_pickle_get(state, "gm_dict") : nullptr;
 }
 
 bool fxl_pickle_is_entangle(fxl_pickled object, const char *class_name) {

@@ -83,16 +83,16 @@ static written_text *find_by_contents(fxl_pickler *p, fxl_text text) {
         if (fxl_text_equal(p->texts.items[*index].text, text)) return &p->texts.items[*index];
     }
     run_out_of_memory(p);
-    return NULL;
+    return nullptr;
 }
 
 /* Most texts are literals or interned, so their address finds them. */
 static inline written_text *find_text(fxl_pickler *p, fxl_text text) {
     uint32_t *recent =
         &p->recent[((uint32_t)(uintptr_t)text.data * 0x9e3779b9u >> 16) % FXL_COUNT_OF(p->recent)];
-    written_text *written = *recent < p->texts.count ? &p->texts.items[*recent] : NULL;
+    written_text *written = *recent < p->texts.count ? &p->texts.items[*recent] : nullptr;
     if (written && written->text.data == text.data && written->text.length == text.length) return written;
-    if (!(written = find_by_contents(p, text))) return NULL;
+    if (!(written = find_by_contents(p, text))) return nullptr;
     written->text = text;
     *recent = (uint32_t)(written - p->texts.items);
     return written;

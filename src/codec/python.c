@@ -91,7 +91,7 @@ static bool adopt(parser *p, fxl_py *parent, fxl_py **last, fxl_py *child) {
 /* Replaces `*tree` by a new node that has it as the first child. */
 static bool wrap(parser *p, fxl_py_kind kind, fxl_text text, fxl_py **tree, fxl_py **last) {
     fxl_py *child = *tree;
-    *last = NULL;
+    *last = nullptr;
     return start(p, kind, text, tree) && adopt(p, *tree, last, child);
 }
 
@@ -115,13 +115,13 @@ static bool decode_escape(parser *p, fxl_out *out) {
     static const char letters[] = "abfnrtv0\\'\"", meanings[] = "\a\b\f\n\r\t\v\0\\'\"",
                       hex[] = "0123456789abcdef";
     char letter = char_at(p, p->at + 1);
-    const char *simple = letter ? strchr(letters, letter) : NULL;
+    const char *simple = letter ? strchr(letters, letter) : nullptr;
     int digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
     uint32_t code = simple ? (uint32_t)meanings[simple - letters] : digits ? 0 : '\\';
     p->at += simple || digits ? 2 : 1;
     for (; digits > 0; digits--, p->at++) {
         char c = char_at(p, p->at);
-        const char *digit = c >= '0' ? strchr(hex, c | 0x20) : NULL;
+        const char *digit = c >= '0' ? strchr(hex, c | 0x20) : nullptr;
         if (!digit) return EXPECTED(p, "a hex digit");
         code = code << 4 | (uint32_t)(digit - hex);
     }
@@ -184,7 +184,7 @@ static bool parse_argument(parser *p, fxl_py **argument) {
     size_t from = p->at;
     FXL_TRY(parse_expression(p, CONDITIONAL, argument));
     if ((*argument)->kind != FXL_PY_NAME || !take(p, "=")) return true;
-    fxl_py *last = NULL;
+    fxl_py *last = nullptr;
     (*argument)->kind = FXL_PY_KEYWORD;
     FXL_TRY(parse_child(p, CONDITIONAL, *argument, &last));
     mark_source(p, from, *argument);
@@ -216,7 +216,7 @@ static bool parse_bracketed(parser *p, fxl_py_kind role, const char *closer, fxl
     bool has_comma;
     size_t from = p->at;
     FXL_TRY(start(p, role == FXL_PY_SUBSCRIPT ? FXL_PY_TUPLE : role, FXL_TEXT(""), tree));
-    FXL_TRY(parse_items(p, role, closer, *tree, NULL, &has_comma));
+    FXL_TRY(parse_items(p, role, closer, *tree, nullptr, &has_comma));
     mark_source(p, from, *tree);
     if ((*tree)->kind == FXL_PY_TUPLE && (*tree)->count == 1 && !has_comma) *tree = (*tree)->first;
     return true;
@@ -265,7 +265,7 @@ static bool parse_operand(parser *p, fxl_py **tree) {
     bool is_not = c == 'n' && take(p, "not");
     if (!is_not && c != '-' && c != '+' && c != '~' && c != '*') return parse_primary(p, tree);
     if (!is_not) take_up_to(p, from + 1);
-    fxl_py *last = NULL;
+    fxl_py *last = nullptr;
     return start(p, FXL_PY_UNARY, fxl_text_slice(p->text, from, p->at), tree) &&
            parse_child(p, is_not ? NOT : SIGN, *tree, &last);
 }
@@ -273,12 +273,12 @@ static bool parse_operand(parser *p, fxl_py **tree) {
 static const struct binary_operator *upcoming_operator(parser *p) {
     char c = peek(p);
     if (c == ',' || c == ')' || c == ']' || c == ';' || c == '\n' || c == ':' || c == '}' || sees(p, "->"))
-        return NULL;
-    if (c == '=' && char_at(p, p->at + 1) != '=') return NULL;
+        return nullptr;
+    if (c == '=' && char_at(p, p->at + 1) != '=') return nullptr;
     for (size_t i = 0; i < FXL_COUNT_OF(binary_operators); i++) {
         if (sees(p, binary_operators[i].text)) return &binary_operators[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool parse_expression(parser *p, int level, fxl_py **tree) {

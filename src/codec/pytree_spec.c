@@ -25,7 +25,7 @@ static bool read_tree(fxl_pytree *node, fxl_json value) {
                     ? fxl_json_get_string(members.value, &node->type)
                 : is_string && fxl_text_is(members.key, "context")
                     ? fxl_json_get_string(members.value, &node->context)
-                    : fxl_json_copy(members.value, NULL));
+                    : fxl_json_copy(members.value, nullptr));
     }
     return !members.failed;
 }
@@ -35,7 +35,7 @@ static bool read_spec(void *root, fxl_json value) {
     fxl_json_items items;
     FXL_TRY(fxl_json_enter(value, FXL_JSON_ARRAY, &items));
     while (fxl_json_next(&items))
-        FXL_TRY(items.count == 2 ? read_tree(root, items.value) : fxl_json_copy(items.value, NULL));
+        FXL_TRY(items.count == 2 ? read_tree(root, items.value) : fxl_json_copy(items.value, nullptr));
     return !items.failed;
 }
 

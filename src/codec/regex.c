@@ -4,9 +4,9 @@
 
 #include "base/scan.h"
 
-#define MAX_STATES 400
-#define MAX_GROUP_DEPTH 32
-#define MAX_SITUATIONS 64
+constexpr int MAX_STATES = 400;
+constexpr int MAX_GROUP_DEPTH = 32;
+constexpr int MAX_SITUATIONS = 64;
 
 enum { TAKE, SPLIT, JUMP, AT_START, AT_END, AT_BOUNDARY };
 
@@ -184,12 +184,12 @@ static bool read_choice(fxl_regex *regex, int depth) {
 
 fxl_regex *fxl_regex_compile(fxl_task *task, fxl_text pattern) {
     fxl_regex *regex = FXL_NEW(&task->scratch, fxl_regex, 1);
-    if (!regex) return NULL;
+    if (!regex) return nullptr;
     regex->rest = pattern;
     if (read_choice(regex, 0) && (!regex->rest.length || refuse(regex, "a ')' has no '('"))) return regex;
     fxl_set_error(task, FXL_BAD_REQUEST, "/%.*s/ is not a regular expression: %s", FXL_QUOTE(pattern),
                   regex->problem);
-    return NULL;
+    return nullptr;
 }
 
 /* Stepping over one character, or over the end. */

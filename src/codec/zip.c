@@ -154,14 +154,14 @@ bool fxl_zip_open(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_
 
 const fxl_zip_entry *fxl_zip_find(const fxl_zip *zip, fxl_text root, const char *format, ...) {
     char name[4096];
-    if (root.length >= sizeof name) return NULL;
+    if (root.length >= sizeof name) return nullptr;
     if (root.length) memcpy(name, root.data, root.length);
     va_list arguments;
     va_start(arguments, format);
     size_t length =
         root.length + (size_t)vsnprintf(name + root.length, sizeof name - root.length, format, arguments);
     va_end(arguments);
-    return length < sizeof name ? fxl_text_map_get(&zip->by_name, (fxl_text){name, length}) : NULL;
+    return length < sizeof name ? fxl_text_map_get(&zip->by_name, (fxl_text){name, length}) : nullptr;
 }
 
 void fxl_zip_prefetch(const fxl_zip *zip, const fxl_zip_entry *entry) {

@@ -29,7 +29,7 @@ typedef struct fxl_zip {
 bool fxl_zip_open(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_zip *zip);
 
 /* The entry whose name is `root` and then the formatted text, or NULL. */
-const fxl_zip_entry *fxl_zip_find(const fxl_zip *zip, fxl_text root, const char *format, ...) FXL_PRINTF(3);
+FXL_PRINTF(3) const fxl_zip_entry *fxl_zip_find(const fxl_zip *zip, fxl_text root, const char *format, ...);
 
 void fxl_zip_prefetch(const fxl_zip *zip, const fxl_zip_entry *entry);
 

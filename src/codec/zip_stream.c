@@ -16,10 +16,7 @@ static void *allocate(void *arena, unsigned count, unsigned size) {
     return fxl_arena_zeroed(arena, count, size);
 }
 
-static void leave_to_arena(void *arena, void *pointer) {
-    (void)arena;
-    (void)pointer;
-}
+static void leave_to_arena(void *, void *) {}
 
 static bool start_inflating(fxl_arena *arena, fxl_zip_stream *stream, int window_bits) {
     FXL_TRY(stream->inflater = fxl_arena_uninitialized(arena, sizeof(inflater)));
@@ -69,7 +66,7 @@ bool fxl_zip_stream_reopen(fxl_task *task, fxl_arena *arena, const fxl_zip *zip,
 
 bool fxl_zip_stream_open(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fxl_zip_entry *entry,
                          fxl_zip_stream *stream) {
-    stream->inflater = NULL;
+    stream->inflater = nullptr;
     return fxl_zip_stream_reopen(task, arena, zip, entry, stream);
 }
 
@@ -105,7 +102,7 @@ bool fxl_zip_load(fxl_task *task, fxl_arena *arena, const fxl_zip *zip, const fx
                   fxl_text *bytes) {
     fxl_zip_stream stream;
     bool plausible = check_ratio(task, entry->size, entry->compressed_size);
-    char *buffer = plausible ? fxl_document_buffer(task, arena, entry->size) : NULL;
+    char *buffer = plausible ? fxl_document_buffer(task, arena, entry->size) : nullptr;
     if (!buffer) return fxl_fail_at(task, "%.*s", FXL_QUOTE(entry->name));
     fxl_zip_prefetch(zip, entry);
     FXL_TRY(fxl_zip_stream_open(task, &task->scratch, zip, entry, &stream));
@@ -137,7 +134,7 @@ bool fxl_gunzip(fxl_task *task, fxl_arena *arena, const fxl_input *input, fxl_te
         whole.count += (uint32_t)length;
         FXL_TRY(check_ratio(task, whole.count, stream.consumed));
         if (whole.count > FXL_MAX_DOCUMENT_BYTES)
-            return fxl_document_buffer(task, arena, whole.count) != NULL;
+            return fxl_document_buffer(task, arena, whole.count) != nullptr;
         bool more_members = state->ended && (state->zlib.avail_in > 0 || stream.consumed < input->size);
         if (more_members) state->ended = inflateReset(&state->zlib) != Z_OK;
     }

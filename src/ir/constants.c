@@ -17,7 +17,7 @@ bool fxl_torch_constant(fxl_text text, fxl_arg *arg) {
 }
 
 bool fxl_device_of_text(fxl_strings *strings, fxl_text text, fxl_device *device) {
-    *device = (fxl_device){NULL, -1};
+    *device = (fxl_device){nullptr, -1};
     size_t end = 0;
     while (end < text.length && fxl_is_word_byte(text.data[end])) end++;
     if (!end) return true;

@@ -88,7 +88,7 @@ static double shortened(float value) {
     char digits[32];
     for (int count = FLT_DIG;; count++) {
         (void)snprintf(digits, sizeof digits, "%.*g", count, (double)value);
-        double read = strtod(digits, NULL);
+        double read = strtod(digits, nullptr);
         if (count == FLT_DECIMAL_DIG || (fabs(read) <= FLT_MAX && (float)read == value)) return read;
     }
 }

@@ -1,5 +1,7 @@
 #include "ir/expand.h"
 
+#include <stdckdint.h>
+
 enum { MAX_TERMS = 32, MAX_FACTORS = 12 };
 
 /* Anything but a sum, a product or an integer. Equal factors have the same spelling. */
@@ -39,8 +41,7 @@ static bool add_term(expander *e, polynomial *sum, const term *added) {
     for (uint32_t i = 0; i < sum->count; i++) {
         term *like = &sum->items[i];
         if (!are_alike(like, added)) continue;
-        if (__builtin_add_overflow(like->coefficient, added->coefficient, &like->coefficient))
-            return give_up(e);
+        if (ckd_add(&like->coefficient, like->coefficient, added->coefficient)) return give_up(e);
         if (!like->coefficient) *like = sum->items[--sum->count];
         return true;
     }
@@ -56,7 +57,7 @@ static bool multiply_terms(term *product, const term *by) {
         }
         product->factors[at] = by->factors[i];
     }
-    return !__builtin_mul_overflow(product->coefficient, by->coefficient, &product->coefficient);
+    return !ckd_mul(&product->coefficient, product->coefficient, by->coefficient);
 }
 
 static bool multiply(expander *e, polynomial *product, const polynomial *by) {
@@ -101,7 +102,7 @@ static const fxl_expr *term_to_expr(fxl_expr_builder build, const term *product)
     for (uint32_t i = 0, end = 0; i < product->count; i = end) {
         while (end < product->count && product->factors[end].spelling == product->factors[i].spelling) end++;
         const fxl_expr *power[] = {product->factors[i].expr,
-                                   end - i > 1 ? fxl_expr_integer(build, end - i) : NULL};
+                                   end - i > 1 ? fxl_expr_integer(build, end - i) : nullptr};
         parts[count++] = end - i > 1 ? fxl_expr_call(build, FXL_TEXT("Pow"), power, 2) : power[0];
     }
     return fxl_expr_call(build, FXL_TEXT("Mul"), parts, count);
@@ -113,10 +114,7 @@ static const fxl_expr *to_expr(fxl_expr_builder build, const polynomial *sum) {
     return sum->count ? fxl_expr_call(build, FXL_TEXT("Add"), terms, sum->count) : fxl_expr_integer(build, 0);
 }
 
-static bool knows_no_symbol(void *context, fxl_name symbol, int64_t *value) {
-    (void)context, (void)symbol, (void)value;
-    return false;
-}
+static bool knows_no_symbol(void *, fxl_name, int64_t *) { return false; }
 
 static bool add_constant(expander *e, polynomial *sum, int64_t value) {
     return add_term(e, sum, &(term){value});
@@ -125,7 +123,7 @@ static bool add_constant(expander *e, polynomial *sum, int64_t value) {
 static bool add_factor(expander *e, polynomial *sum, const fxl_expr *expr) {
     int64_t value;
     FXL_TRY(expr);
-    if (fxl_expr_evaluate(expr, knows_no_symbol, NULL, &value)) return add_constant(e, sum, value);
+    if (fxl_expr_evaluate(expr, knows_no_symbol, nullptr, &value)) return add_constant(e, sum, value);
     fxl_expr_print(&e->text, expr);
     fxl_name spelling = fxl_out_intern(&e->text, e->build.strings);
     return spelling && add_term(e, sum, &(term){1, 1, {{expr, spelling}}});
@@ -171,7 +169,7 @@ const fxl_expr *fxl_expr_expand(fxl_expr_builder build, const fxl_expr *expr) {
     expander e = {build};
     e.text = fxl_out_to_memory(&e.scratch);
     polynomial sum = {0};
-    const fxl_expr *result = expand(&e, expr, &sum) ? to_expr(build, &sum) : e.gave_up ? expr : NULL;
+    const fxl_expr *result = expand(&e, expr, &sum) ? to_expr(build, &sum) : e.gave_up ? expr : nullptr;
     fxl_arena_free(&e.scratch);
     return result;
 }

@@ -1,5 +1,7 @@
 #include "ir/expr.h"
 
+#include <stdckdint.h>
+
 #include "base/sort.h"
 
 static const fxl_expr *keep(fxl_expr_builder build, fxl_expr expr) {
@@ -11,7 +13,7 @@ const fxl_expr *fxl_expr_integer(fxl_expr_builder build, int64_t value) {
 }
 
 const fxl_expr *fxl_expr_atom(fxl_expr_builder build, fxl_expr_kind kind, fxl_name name, fxl_name detail) {
-    return name ? keep(build, (fxl_expr){.kind = kind, .name = name, .detail = detail}) : NULL;
+    return name ? keep(build, (fxl_expr){.kind = kind, .name = name, .detail = detail}) : nullptr;
 }
 
 static bool is_number(const fxl_expr *expr) {
@@ -84,15 +86,13 @@ static int compare_factors(const fxl_expr *left, const fxl_expr *right) {
     return order ? order : compare_factors(first.coefficient, second.coefficient);
 }
 
-int fxl_expr_by_size(const void *a, const void *b, const void *context) {
-    (void)context;
+int fxl_expr_by_size(const void *a, const void *b, const void *) {
     const fxl_expr *left = *(const fxl_expr *const *)a, *right = *(const fxl_expr *const *)b;
     int order = FXL_ORDER(left->descendants, right->descendants);
     return order ? order : compare_factors(left, right);
 }
 
-static int order_factors(const void *a, const void *b, const void *context) {
-    (void)context;
+static int order_factors(const void *a, const void *b, const void *) {
     return compare_factors(*(const fxl_expr *const *)a, *(const fxl_expr *const *)b);
 }
 
@@ -106,8 +106,7 @@ static const fxl_expr *const *monomial(const fxl_expr *const *term, uint32_t *co
 }
 
 /* Lexicographic in the exponents, the highest first. */
-static int order_terms(const void *left, const void *right, const void *context) {
-    (void)context;
+static int order_terms(const void *left, const void *right, const void *) {
     uint32_t a_count, b_count;
     const fxl_expr *const *a = monomial(left, &a_count), *const *b = monomial(right, &b_count);
     for (uint32_t i = 0; i < a_count || i < b_count; i++) {
@@ -138,12 +137,13 @@ const fxl_expr *fxl_expr_call(fxl_expr_builder build, fxl_text head, const fxl_e
     fxl_name name = fxl_intern(build.strings, head);
     bool commutative = fxl_text_among(head, "Add Mul Max Min And Or"), is_sum = fxl_text_is(head, "Add");
     FXL_VEC(const fxl_expr *) flat = {0};
-    if (!name || !FXL_RESERVE(build.arena, &flat, count)) return NULL;
+    if (!name || !FXL_RESERVE(build.arena, &flat, count)) return nullptr;
     for (uint32_t i = 0; i < count; i++) {
-        if (!operands[i]) return NULL;
+        if (!operands[i]) return nullptr;
         bool merges = commutative && operands[i]->kind == FXL_EXPR_CALL && operands[i]->name == name;
         for (uint32_t j = 0; j < (merges ? operands[i]->count : 1); j++) {
-            if (!FXL_PUSH(build.arena, &flat, merges ? operands[i]->operands[j] : operands[i])) return NULL;
+            if (!FXL_PUSH(build.arena, &flat, merges ? operands[i]->operands[j] : operands[i]))
+                return nullptr;
         }
     }
     if (commutative && flat.count == 1) return flat.items[0];
@@ -152,14 +152,14 @@ const fxl_expr *fxl_expr_call(fxl_expr_builder build, fxl_text head, const fxl_e
                                  is_sum     ? order_terms
                                  : is_logic ? fxl_expr_by_size
                                             : order_factors,
-                                 NULL))
-        return NULL;
+                                 nullptr))
+        return nullptr;
     /* srepr spells `-2*s0` with a factor of -1. */
     if (flat.count > 2 && fxl_text_is(head, "Mul") && flat.items[0]->integer == -1 &&
         numerator_of(flat.items[1]) > 0) {
         flat.items++;
         flat.count--;
-        if (!(flat.items[0] = negative_of(build, flat.items[0]))) return NULL;
+        if (!(flat.items[0] = negative_of(build, flat.items[0]))) return nullptr;
     }
     if (is_sum && flat.count == 2 && puts_number_first(flat.items[0], flat.items[1])) {
         const fxl_expr *term = flat.items[0];
@@ -178,7 +178,7 @@ const fxl_expr *fxl_expr_substitute(fxl_expr_builder build, const fxl_expr *expr
     if (expr->kind == FXL_EXPR_SYMBOL) return replace(context, expr);
     if (expr->kind != FXL_EXPR_CALL) return expr;
     const fxl_expr **operands = FXL_NEW(build.arena, const fxl_expr *, expr->count);
-    if (!operands) return NULL;
+    if (!operands) return nullptr;
     for (uint32_t i = 0; i < expr->count; i++) {
         operands[i] = fxl_expr_substitute(build, expr->operands[i], replace, context);
     }
@@ -195,13 +195,13 @@ bool fxl_expr_each_symbol(const fxl_expr *expr, bool (*visit)(void *context, con
 
 static bool raise_to(int64_t base, int64_t exponent, int64_t *result) {
     FXL_TRY(exponent >= 0 && exponent < 64);
-    for (*result = 1; exponent > 0; exponent--) FXL_TRY(!__builtin_mul_overflow(*result, base, result));
+    for (*result = 1; exponent > 0; exponent--) FXL_TRY(!ckd_mul(result, *result, base));
     return true;
 }
 
 static bool apply(fxl_text head, int64_t a, int64_t b, int64_t *result) {
-    if (fxl_text_is(head, "Add")) return !__builtin_add_overflow(a, b, result);
-    if (fxl_text_is(head, "Mul")) return !__builtin_mul_overflow(a, b, result);
+    if (fxl_text_is(head, "Add")) return !ckd_add(result, a, b);
+    if (fxl_text_is(head, "Mul")) return !ckd_mul(result, a, b);
     if (fxl_text_among(head, "Pow PowByNatural")) return raise_to(a, b, result);
     if (fxl_text_among(head, "Max Min")) {
         *result = (a > b) == fxl_text_is(head, "Max") ? a : b;

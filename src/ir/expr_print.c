@@ -18,14 +18,14 @@ const fxl_expr_spelling *fxl_expr_spelled(fxl_text text) {
     for (size_t i = 0; i < FXL_COUNT_OF(spellings); i++) {
         if (fxl_text_is(text, spellings[i].text)) return &spellings[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static const fxl_expr_spelling *spelling_of(const fxl_expr *call) {
     for (size_t i = 0; i < FXL_COUNT_OF(spellings); i++) {
         if (fxl_name_is(call->name, spellings[i].head)) return &spellings[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 typedef struct printer {
@@ -187,7 +187,7 @@ static bool print_split_coefficient(fxl_out *out, const fxl_expr *number) {
 static void print_srepr_call(fxl_out *out, const fxl_expr *call) {
     FXL_VEC(const fxl_expr *) operands = {(const fxl_expr **)call->operands, call->count, call->count};
     if (fxl_text_among(fxl_name_text(call->name), "Max Min") &&
-        !(FXL_UNSHARE(out->arena, &operands) && FXL_SORT(out->arena, &operands, fxl_expr_by_size, NULL))) {
+        !(FXL_UNSHARE(out->arena, &operands) && FXL_SORT(out->arena, &operands, fxl_expr_by_size, nullptr))) {
         out->status = FXL_OUT_OF_MEMORY;
         return;
     }
@@ -222,11 +222,11 @@ const fxl_formula *fxl_formula_spelled(fxl_expr_builder build, const fxl_expr *t
         print(&(printer){&out, true}, tree, false);
         formula.display = fxl_out_intern(&out, build.strings);
     }
-    return source && formula.display ? fxl_arena_copy(build.arena, &formula, 1, sizeof formula) : NULL;
+    return source && formula.display ? fxl_arena_copy(build.arena, &formula, 1, sizeof formula) : nullptr;
 }
 
 const fxl_formula *fxl_formula_of(fxl_expr_builder build, const fxl_expr *tree, bool srepr) {
-    if (!tree) return NULL;
+    if (!tree) return nullptr;
     fxl_out out = fxl_out_to_memory(build.arena);
     (srepr ? fxl_expr_print_srepr : fxl_expr_print)(&out, tree);
     return fxl_formula_spelled(build, tree, fxl_out_intern(&out, build.strings));

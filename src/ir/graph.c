@@ -5,7 +5,7 @@ fxl_name fxl_metadata_get(const fxl_metadata *metadata, const char *key) {
     for (uint32_t i = 0; i < metadata->count; i++) {
         if (fxl_text_equal(fxl_name_text(metadata->items[i].key), wanted)) return metadata->items[i].text;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *fxl_op_name(fxl_op op) {
@@ -50,7 +50,7 @@ fxl_arg *fxl_args_find(const fxl_args *args, const char *name) {
     for (uint32_t i = 0; i < args->count; i++) {
         if (fxl_name_is(args->items[i].name, name)) return &args->items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 bool fxl_args_unshare(fxl_arena *arena, fxl_args *args) {

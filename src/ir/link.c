@@ -20,7 +20,7 @@ static fxl_text label_of(const linker *link, uint32_t node) {
 static fxl_value *value_of(linker *link, const fxl_arg *arg) {
     if (arg->value < link->graph->values.count) return &link->graph->values.items[arg->value];
     fxl_set_error(link->task, FXL_UNSOUND, "value %u does not exist", arg->value);
-    return NULL;
+    return nullptr;
 }
 
 static bool check_integers(linker *link, const fxl_sym *syms, uint32_t count) {
@@ -99,13 +99,11 @@ static bool check_args(linker *link, const fxl_args *args, uint32_t depth) {
     return true;
 }
 
-static bool refuse_subgraph(void *context, fxl_arg *arg) {
-    (void)arg;
+static bool refuse_subgraph(void *context, fxl_arg *) {
     return UNSOUND((linker *)context, "a subgraph stands where only values can");
 }
 
-static bool refuse_default(void *context, fxl_arg *arg) {
-    (void)arg;
+static bool refuse_default(void *context, fxl_arg *) {
     return UNSOUND((linker *)context, "an input's default is another node");
 }
 

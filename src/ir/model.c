@@ -6,12 +6,12 @@
 
 fxl_model *fxl_model_new(void) {
     fxl_model *model = calloc(1, sizeof *model);
-    if (!model) return NULL;
+    if (!model) return nullptr;
     model->references = 1;
     model->strings = FXL_NEW(&model->arena, fxl_strings, 1);
     if (model->strings) return model;
     free(model);
-    return NULL;
+    return nullptr;
 }
 
 fxl_model *fxl_model_retain(const fxl_model *model) {
@@ -22,7 +22,7 @@ fxl_model *fxl_model_retain(const fxl_model *model) {
 
 fxl_model *fxl_model_derive(const fxl_model *parent) {
     fxl_model *model = malloc(sizeof *model);
-    if (!model) return NULL;
+    if (!model) return nullptr;
     *model = *parent;
     model->arena = (fxl_arena){0};
     model->parent = fxl_model_retain(parent);
@@ -33,7 +33,7 @@ fxl_model *fxl_model_derive(const fxl_model *parent) {
     }
     if (copied) return model;
     fxl_model_free(model);
-    return NULL;
+    return nullptr;
 }
 
 void fxl_model_free(fxl_model *model) {
@@ -70,10 +70,10 @@ fxl_program *fxl_model_chosen_program(fxl_task *task, const fxl_model *model) {
         fxl_set_error(task, FXL_BAD_REQUEST, "no program is called '%.200s'; the file has %.*s", wanted,
                       FXL_QUOTE(fxl_out_contents(&names)));
     }
-    return NULL;
+    return nullptr;
 }
 
 fxl_model *fxl_job_derive(fxl_job *job, const fxl_model *parent) {
-    if (!FXL_RESERVE(&job->task.scratch, &job->derived, 1)) return NULL;
+    if (!FXL_RESERVE(&job->task.scratch, &job->derived, 1)) return nullptr;
     return job->derived.items[job->derived.count++] = fxl_model_derive(parent);
 }

@@ -40,7 +40,7 @@ typedef struct fxl_module_tree {
 bool fxl_module_tree_build(fxl_arena *arena, const fxl_program *program, bool split_calls,
                            fxl_module_tree *tree);
 
-#define FXL_MAX_MODULE_DEPTH 64u
+constexpr uint32_t FXL_MAX_MODULE_DEPTH = 64u;
 
 uint32_t fxl_module_common_ancestor(const fxl_module_tree *tree, uint32_t a, uint32_t b);
 

@@ -59,7 +59,7 @@ static const char *find_line(const char *name, size_t length) {
             low = middle + 1;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool fxl_operator_find(const char *target, size_t length, fxl_operator *out) {
@@ -96,7 +96,7 @@ static fxl_param param_at(int row) {
     int flags = PARAM_FLAGS[row];
     return (fxl_param){
         .name = STRINGS + PARAM_NAMES[row],
-        .default_text = *default_text ? default_text : NULL,
+        .default_text = *default_text ? default_text : nullptr,
         .type = PARAM_TYPES[row],
         .list = flags & LIST,
         .optional = flags & OPTIONAL,

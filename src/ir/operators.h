@@ -6,7 +6,6 @@
 #ifndef FXL_IR_OPERATORS_H
 #define FXL_IR_OPERATORS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,7 +32,7 @@ typedef enum {
 typedef struct {
     const char *name; // "" for a return
     // As Python prints it in a graph: None, True, -1, 1e-05, [1, 1], 'none', torch.contiguous_format.
-    // NULL when the argument is required.
+    // nullptr when the argument is required.
     const char *default_text;
     fxl_param_type type;
     bool list;           // T[]

@@ -69,7 +69,7 @@ static void print_enum(fxl_out *out, const char *name, const char *type, int64_t
 
 void fxl_print_dtype(fxl_out *out, int32_t dtype, bool abbreviated) {
     const fxl_dtype_info *info = fxl_dtype_describe(dtype);
-    print_enum(out, !info ? NULL : abbreviated ? info->abbreviation : info->name, "dtype_", dtype);
+    print_enum(out, !info ? nullptr : abbreviated ? info->abbreviation : info->name, "dtype_", dtype);
 }
 
 void fxl_print_device(fxl_out *out, fxl_device device) {

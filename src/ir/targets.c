@@ -19,7 +19,7 @@ const fxl_python_operator *fxl_python_operator_named(fxl_text name) {
     for (size_t i = 0; name.length && i < FXL_COUNT_OF(operators); i++) {
         if (fxl_text_is(name, operators[i].name)) return &operators[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 const fxl_python_operator *fxl_python_operator_written(fxl_text symbol, uint32_t operands, bool in_place) {
@@ -28,7 +28,7 @@ const fxl_python_operator *fxl_python_operator_written(fxl_text symbol, uint32_t
         if (row->operands == operands && row->in_place == in_place && fxl_text_is(symbol, row->symbol))
             return row;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* What follows `prefix`, or nothing. */

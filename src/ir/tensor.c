@@ -1,5 +1,7 @@
 #include "ir/tensor.h"
 
+#include <stdckdint.h>
+
 static const fxl_dtype_info dtypes[] = {
     {FXL_DTYPE_FLOAT32, 4, "float32", "f32"},
     {FXL_DTYPE_INT64, 8, "int64", "i64"},
@@ -33,24 +35,24 @@ static const fxl_dtype_info dtypes[] = {
     {FXL_DTYPE_FIRST_OUTSIDE_SCHEMA + 8, 2, "bits16", "b16"},
 };
 
-static const char *const layouts[] = {NULL,         "sparse_coo", "sparse_csr", "sparse_csc",
+static const char *const layouts[] = {nullptr,      "sparse_coo", "sparse_csr", "sparse_csc",
                                       "sparse_bsr", "sparse_bsc", "_mkldnn",    "strided"};
 
-static const char *const memory_formats[] = {NULL, "contiguous_format", "channels_last", "channels_last_3d",
-                                             "preserve_format"};
+static const char *const memory_formats[] = {nullptr, "contiguous_format", "channels_last",
+                                             "channels_last_3d", "preserve_format"};
 
 const fxl_dtype_info *fxl_dtype_describe(int32_t dtype) {
     for (size_t i = 0; i < FXL_COUNT_OF(dtypes); i++) {
         if (dtypes[i].dtype == dtype) return &dtypes[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 const fxl_dtype_info *fxl_dtype_find(fxl_text name) {
     for (size_t i = 0; i < FXL_COUNT_OF(dtypes); i++) {
         if (fxl_text_is(name, dtypes[i].abbreviation) || fxl_text_is(name, dtypes[i].name)) return &dtypes[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static int32_t find(const char *const *names, size_t count, fxl_text name) {
@@ -61,13 +63,13 @@ static int32_t find(const char *const *names, size_t count, fxl_text name) {
 }
 
 const char *fxl_layout_name(int32_t layout) {
-    return (uint32_t)layout < FXL_COUNT_OF(layouts) ? layouts[layout] : NULL;
+    return (uint32_t)layout < FXL_COUNT_OF(layouts) ? layouts[layout] : nullptr;
 }
 
 int32_t fxl_layout_find(fxl_text name) { return find(layouts, FXL_COUNT_OF(layouts), name); }
 
 const char *fxl_memory_format_name(int32_t format) {
-    return (uint32_t)format < FXL_COUNT_OF(memory_formats) ? memory_formats[format] : NULL;
+    return (uint32_t)format < FXL_COUNT_OF(memory_formats) ? memory_formats[format] : nullptr;
 }
 
 int32_t fxl_memory_format_find(fxl_text name) {
@@ -79,7 +81,7 @@ bool fxl_tensor_element_count(const fxl_tensor_meta *tensor, uint64_t *count) {
     for (uint32_t i = 0; i < tensor->sizes.count; i++) {
         const fxl_sym *size = &tensor->sizes.items[i];
         FXL_TRY(fxl_sym_is_int(size) && size->number.integer >= 0);
-        FXL_TRY(!__builtin_mul_overflow(*count, (uint64_t)size->number.integer, count));
+        FXL_TRY(!ckd_mul(count, *count, (uint64_t)size->number.integer));
     }
     return !(tensor->lacks & FXL_TENSOR_LACKS_SIZES);
 }

@@ -48,7 +48,7 @@ static inline bool fxl_sym_is_int(const fxl_sym *sym) {
 
 /* A number, or an expression that was understood. */
 static inline bool fxl_sym_is_plain(const fxl_sym *sym) {
-    return sym->formula ? sym->formula->tree != NULL : sym->number.kind != FXL_NUMBER_NONE;
+    return sym->formula ? sym->formula->tree != nullptr : sym->number.kind != FXL_NUMBER_NONE;
 }
 
 static inline bool fxl_syms_are_plain(const fxl_syms *syms) {

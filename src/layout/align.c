@@ -5,10 +5,10 @@
 
 #include "layout/ladder.h"
 
-#define BOX_GAP 22
-#define LANE_GAP 14
-#define PUSHING_ROUNDS 6
-#define SLIDING_ROUNDS 4
+constexpr int BOX_GAP = 22;
+constexpr int LANE_GAP = 14;
+constexpr int PUSHING_ROUNDS = 6;
+constexpr int SLIDING_ROUNDS = 4;
 
 typedef struct chain {
     double weight;
@@ -131,7 +131,7 @@ static bool add_walls(alignment *state, uint32_t c, int side) {
         double own = ladder->slots[slot].breadth, theirs = ladder->slots[other].breadth;
         double distance = (own + theirs) / 2 + (own > 0 && theirs > 0 ? BOX_GAP : LANE_GAP);
         bond wall = {state->shift[other] - side * distance - state->shift[slot], state->column_of[other]};
-        bond *last = state->bonds.count > start ? &state->bonds.items[state->bonds.count - 1] : NULL;
+        bond *last = state->bonds.count > start ? &state->bonds.items[state->bonds.count - 1] : nullptr;
         if (!last || last->column != wall.column)
             FXL_TRY(FXL_PUSH(ladder->arena, &state->bonds, wall));
         else if (side * wall.offset < side * last->offset)

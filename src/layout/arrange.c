@@ -3,11 +3,11 @@
 
 #include "layout/frames.h"
 
-#define MARGIN 16
-#define PADDING 14
-#define HEADER 24
+constexpr int MARGIN = 16;
+constexpr int PADDING = 14;
+constexpr int HEADER = 24;
 /* Old layouts are forgotten when they outweigh those in use by this much. */
-#define SPARE_BYTES (8u << 20)
+constexpr uint32_t SPARE_BYTES = 8u << 20;
 
 static void set_size(const fxl_arrangement *state, fxl_frame *own, double width, double height) {
     own->width = (float)width;
@@ -83,7 +83,7 @@ static bool place_boxes(const fxl_arrangement *state) {
     for (uint32_t i = 0; i < picture->boxes.count; i++) {
         const fxl_box *box = fxl_box_at(state, i);
         const fxl_frame *in = fxl_frame_of(state, box->parent);
-        fxl_frame *own = box->kind == FXL_BOX_OPEN ? fxl_frame_of(state, i) : NULL;
+        fxl_frame *own = box->kind == FXL_BOX_OPEN ? fxl_frame_of(state, i) : nullptr;
         float width = own ? own->width : fxl_box_card(picture, box)->width;
         float height = own ? own->height : fxl_box_card(picture, box)->height;
         fxl_spot corner = in->placement->vertices[state->vertex_of[i]];

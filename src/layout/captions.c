@@ -44,7 +44,7 @@ static fxl_text node_title(const fxl_outline *outline, const fxl_item *item) {
 
 /* `mask`, when most of a stretch was traced from one line `mask = ...`. Otherwise empty. */
 static fxl_text assigned_name(const fxl_outline *outline, const fxl_item *item) {
-    fxl_name common = NULL;
+    fxl_name common = nullptr;
     uint32_t lead = 0;
     for (uint32_t at = item->first; at < item->end; at++) {
         const fxl_item *node = fxl_item_at(outline, outline->order.items[at]);

@@ -4,12 +4,12 @@
 #include "base/visible.h"
 #include "layout/picture.h"
 
-#define MAX_TEXT_WIDTH 230
-#define MAX_CONSTANTS_WIDTH 90
-#define MAX_WEIGHT_ROWS 5
-#define INSET 10
-#define ROW 13
-#define SIGN_ROOM 16
+constexpr int MAX_TEXT_WIDTH = 230;
+constexpr int MAX_CONSTANTS_WIDTH = 90;
+constexpr int MAX_WEIGHT_ROWS = 5;
+constexpr int INSET = 10;
+constexpr int ROW = 13;
+constexpr int SIGN_ROOM = 16;
 
 /* Takes what was printed as a label, cut to `limit`, and gives its width. An empty text makes no label. A
  * failure is left in `fitted`. */
@@ -50,7 +50,7 @@ static const fxl_value *weight_value(const fxl_outline *outline, uint32_t index)
     const fxl_item *item = fxl_item_at(outline, index);
     const fxl_args *outputs = &fxl_item_node(outline, item)->outputs;
     bool has_value = outputs->count && outputs->items[0].kind == FXL_ARG_VALUE;
-    return has_value ? &fxl_item_graph(outline, item)->values.items[outputs->items[0].value] : NULL;
+    return has_value ? &fxl_item_graph(outline, item)->values.items[outputs->items[0].value] : nullptr;
 }
 
 static bool alike(const fxl_outline *outline, uint32_t a, uint32_t b) {
@@ -234,7 +234,7 @@ bool fxl_picture_write_card(fxl_picture *picture, fxl_box *box, uint32_t more) {
 void fxl_picture_forget_cards(fxl_picture *picture) {
     fxl_arena_free(&picture->memory);
     picture->remembered_bytes = 0;
-    picture->last_use = NULL;
+    picture->last_use = nullptr;
     picture->card_by_hash = (fxl_map){0};
     memset(&picture->uses, 0, sizeof picture->uses);
     picture->placements = (fxl_text_map){0};

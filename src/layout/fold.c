@@ -3,17 +3,17 @@
  * cycle arises. */
 #include "layout/outline.h"
 
-#define LONG_LIST 150
-#define SHORT_LIST 24
-#define MAX_SECTION 48
-#define MIN_CLUTTER 8
-#define MIN_PARALLEL_RUN 4
+constexpr int LONG_LIST = 150;
+constexpr int SHORT_LIST = 24;
+constexpr int MAX_SECTION = 48;
+constexpr int MIN_CLUTTER = 8;
+constexpr int MIN_PARALLEL_RUN = 4;
 /* Repeats are looked for again before and after one that was found, this many times over. */
-#define MAX_REPEAT_SEARCHES 4
+constexpr int MAX_REPEAT_SEARCHES = 4;
 /* A longest repeat below this share of its list is chance, and the search ends with it. */
-#define LEAST_SHARE 256
-#define WINDOW 6
-#define PERIODS_TRIED 4
+constexpr int LEAST_SHARE = 256;
+constexpr int WINDOW = 6;
+constexpr int PERIODS_TRIED = 4;
 
 typedef struct folding {
     fxl_arena *scratch;

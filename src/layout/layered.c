@@ -4,15 +4,15 @@
 #include "base/sort.h"
 #include "layout/ladder.h"
 
-#define RANK_GAP 22
-#define PORT_GAP 10
-#define MAX_BEND_ROOM 150
-#define ARRIVAL_SPACING 18
+constexpr int RANK_GAP = 22;
+constexpr int PORT_GAP = 10;
+constexpr int MAX_BEND_ROOM = 150;
+constexpr int ARRIVAL_SPACING = 18;
 /* Crossing the main path is a little worse than crossing another line. */
-#define CROSSING_COST 4
-#define MAIN_CROSSING_COST 5
+constexpr int CROSSING_COST = 4;
+constexpr int MAIN_CROSSING_COST = 5;
 /* A vertex this much shorter than its rank keeps to one end of it. */
-#define MAX_CENTRED_SLACK 60
+constexpr int MAX_CENTRED_SLACK = 60;
 
 typedef struct band {
     double start, extent;
@@ -237,5 +237,6 @@ bool fxl_dag_place(fxl_task *task, fxl_arena *arena, fxl_arena *scratch, const f
         FXL_TRY(route_link(&ladder, bands, placement, i, &points));
         placement->route_starts[i + 1] = points.count;
     }
-    return (placement->points = fxl_arena_copy(arena, points.items, points.count, sizeof(fxl_spot))) != NULL;
+    return (placement->points = fxl_arena_copy(arena, points.items, points.count, sizeof(fxl_spot))) !=
+           nullptr;
 }

@@ -50,7 +50,7 @@ typedef struct fxl_placement {
 } fxl_placement;
 
 /* A route runs straight for this long before its end, which leaves room for an arrowhead. */
-#define FXL_ROUTE_LEAD 6
+constexpr int FXL_ROUTE_LEAD = 6;
 
 /* Runs the body with `name` set to each index in one of the lists. */
 #define FXL_EACH(name, lists, index)                                                                         \

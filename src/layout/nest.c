@@ -4,9 +4,9 @@
 #include "layout/outline.h"
 
 /* With more inputs than this, each is drawn where it is first used. */
-#define MAX_GATHERED_INPUTS 12
+constexpr int MAX_GATHERED_INPUTS = 12;
 /* Modules within subgraphs within modules: this bounds every recursion over the tree. */
-#define MAX_LEVEL 96
+constexpr int MAX_LEVEL = 96;
 
 /* The nodes of one submodule, or one node that is in none. */
 typedef struct unit {
@@ -41,7 +41,7 @@ static uint32_t submodule_holding(const fxl_module_tree *tree, uint32_t module, 
 }
 
 static bool make_ready(schedule *plan, const unit *free_unit) {
-    return fxl_heap_push(plan->nest->scratch, &plan->ready, 0, free_unit->next, NULL, NULL);
+    return fxl_heap_push(plan->nest->scratch, &plan->ready, 0, free_unit->next, nullptr, nullptr);
 }
 
 static bool form_units(schedule *plan, uint32_t outer) {
@@ -104,7 +104,7 @@ static bool schedule_units(schedule *plan, uint32_t outer) {
     /* When every unit waits, there is a cycle. The earliest node without a place can always start a piece. */
     for (uint32_t earliest = 0; plan->placed.count < plan->count;) {
         while (plan->units.items[plan->unit_of[earliest]].next != earliest) earliest++;
-        uint32_t first = plan->ready.count ? fxl_heap_pop(&plan->ready, NULL, NULL) : earliest;
+        uint32_t first = plan->ready.count ? fxl_heap_pop(&plan->ready, nullptr, nullptr) : earliest;
         FXL_TRY(place_piece(plan, plan->unit_of[first]));
     }
     for (uint32_t i = 0; i < plan->count; i++) nest->index_in_list[plan->nodes[i]] = 0;

@@ -8,12 +8,12 @@
 #include "layout/ladder.h"
 
 /* How many pairs of strands may be compared: for any stretch, and more for each strand in it. */
-#define FREE_COMPARISONS 20000u
-#define COMPARISONS_PER_STRAND 100u
-#define MAX_STARTS 24u
-#define MAX_ROUNDS 4u
+constexpr uint32_t FREE_COMPARISONS = 20000u;
+constexpr uint32_t COMPARISONS_PER_STRAND = 100u;
+constexpr uint32_t MAX_STARTS = 24u;
+constexpr uint32_t MAX_ROUNDS = 4u;
 /* Two slots are compared by their rungs, in pairs. */
-#define MAX_RUNG_PAIRS 400u
+constexpr uint32_t MAX_RUNG_PAIRS = 400u;
 
 /* The far end of a rung at the top or the bottom of a strand. */
 typedef struct tie {
@@ -48,8 +48,7 @@ typedef struct ordering {
     uint64_t random;
 } ordering;
 
-static int compare_keyed(const void *a, const void *b, const void *context) {
-    (void)context;
+static int compare_keyed(const void *a, const void *b, const void *) {
     return FXL_ORDER(((const keyed *)a)->key, ((const keyed *)b)->key);
 }
 
@@ -57,7 +56,7 @@ static bool sort_keys(ordering *state, uint32_t count) {
     keyed *keys = state->keys;
     if (count > 64) {
         fxl_arena_reset(&state->sorting);
-        return fxl_sort(&state->sorting, keys, count, sizeof *keys, compare_keyed, NULL);
+        return fxl_sort(&state->sorting, keys, count, sizeof *keys, compare_keyed, nullptr);
     }
     for (uint32_t i = 1; i < count; i++) {
         keyed moved = keys[i];
@@ -79,7 +78,7 @@ static bool form_strands(ordering *state) {
         FXL_EACH (slot, ladder->rows, rank) {
             const fxl_rung *rung = fxl_list_length(&ladder->above, slot) == 1
                                        ? &ladder->rungs[ladder->above.items[ladder->above.starts[slot]]]
-                                       : NULL;
+                                       : nullptr;
             bool continues = rung && fxl_list_length(&ladder->below, rung->upper) == 1 &&
                              is_alone(ladder, rank) == is_alone(ladder, rank - 1);
             state->strand_of[slot] = continues ? state->strand_of[rung->upper] : count++;
@@ -91,7 +90,7 @@ static bool form_strands(ordering *state) {
     for (uint32_t i = 0; i < ladder->slot_count; i++) {
         uint32_t slot = ladder->rows.items[i], index = state->strand_of[slot];
         strand *own = &state->strands[index];
-        for (int side = own->ties[0] != NULL; side < 2; side++) {
+        for (int side = own->ties[0] != nullptr; side < 2; side++) {
             own->ends[side] = ladder->slots[slot].rank;
             own->ties[side] = ties;
             FXL_EACH (at, *(side ? &ladder->below : &ladder->above), slot) {

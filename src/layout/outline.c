@@ -7,7 +7,7 @@
 const fxl_spec *fxl_input_spec(const fxl_program *program, uint32_t graph, uint32_t node) {
     bool has_spec = graph == 0 && node < program->input_specs.count &&
                     program->graphs.items[0].nodes.items[node].op == FXL_OP_PLACEHOLDER;
-    return has_spec ? &program->input_specs.items[node] : NULL;
+    return has_spec ? &program->input_specs.items[node] : nullptr;
 }
 
 fxl_text fxl_item_name(const fxl_outline *outline, const fxl_item *item) {
@@ -138,7 +138,7 @@ static bool find_sources(fxl_task *task, fxl_outline *outline, const fxl_outline
         const fxl_args *args = &fxl_item_node(outline, item)->args;
         fxl_prefetch_values(fxl_item_graph(outline, item), item->node, FXL_USED_VALUES);
         if (item->kind == FXL_ITEM_OPERATOR || item->kind == FXL_ITEM_OUTPUT) {
-            fxl_arg *branch = NULL;
+            fxl_arg *branch = nullptr;
             if (outline->program->graphs.count > 1)
                 fxl_args_each(args, FXL_ARG_GRAPH, find_first_subgraph, (void *)&branch);
             FXL_TRY(!branch || add_subgraph_source(&state, branch));
@@ -161,7 +161,7 @@ static bool find_sources(fxl_task *task, fxl_outline *outline, const fxl_outline
 
 static const fxl_value *only_output(const fxl_outline *outline, const fxl_item *item) {
     const fxl_args *outputs = &fxl_item_node(outline, item)->outputs;
-    if (outputs->count != 1 || outputs->items[0].kind != FXL_ARG_VALUE) return NULL;
+    if (outputs->count != 1 || outputs->items[0].kind != FXL_ARG_VALUE) return nullptr;
     return &fxl_item_graph(outline, item)->values.items[outputs->items[0].value];
 }
 
@@ -278,7 +278,7 @@ bool fxl_outline_build(fxl_task *task, fxl_arena *arena, const fxl_program *prog
     *outline = (fxl_outline){.arena = arena, .program = program};
     FXL_TRY(fxl_module_tree_build(arena, program, true, &outline->modules));
     FXL_TRY(add_nodes(task, outline, options) && find_sources(task, outline, options));
-    find_details(outline, options->marks != NULL);
+    find_details(outline, options->marks != nullptr);
     FXL_TRY(fxl_outline_nest(task, outline, options));
     FXL_TRY(outline->outflows = FXL_NEW(arena, uint8_t, outline->node_count));
     for (uint32_t at = 0; at < outline->order.count; at++) {

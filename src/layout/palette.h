@@ -5,7 +5,7 @@
 #include "base/out.h"
 #include "layout/families.h"
 
-#define FXL_HEAT_STEPS 5
+constexpr int FXL_HEAT_STEPS = 5;
 
 /* Each family is a style too. */
 typedef enum fxl_style {
@@ -82,9 +82,9 @@ typedef struct fxl_typeface {
     fxl_align align;
 } fxl_typeface;
 
-#define FXL_ARROW_WIDTH 7
-#define FXL_STACK_OFFSET 4
-#define FXL_EDGE_WIDTH 1.25
+constexpr int FXL_ARROW_WIDTH = 7;
+constexpr int FXL_STACK_OFFSET = 4;
+constexpr double FXL_EDGE_WIDTH = 1.25;
 
 /* Each pair is light, then dark. */
 extern const fxl_theme fxl_themes[2];

@@ -3,11 +3,11 @@
 
 /* The first view opens whole levels while it has at most this many boxes; a small program is shown in full.
  */
-#define OVERVIEW_BOXES 22
-#define SMALL_PROGRAM 32
+constexpr int OVERVIEW_BOXES = 22;
+constexpr int SMALL_PROGRAM = 32;
 /* Fewer boxes than this say too little, so the next level opens unless it is huge. */
-#define BARE_BOXES 5
-#define HUGE_LEVEL 80
+constexpr int BARE_BOXES = 5;
+constexpr int HUGE_LEVEL = 80;
 
 static bool is_follower(const fxl_outline *outline, uint32_t index) {
     const fxl_item *item = fxl_item_at(outline, index), *parent = fxl_item_at(outline, item->parent);
@@ -136,7 +136,7 @@ bool fxl_picture_start(fxl_task *task, fxl_picture *picture, const fxl_program *
                        fxl_outline_options options, uint32_t default_depth) {
     options.module = fxl_option_text(task, "module");
     options.flat = fxl_option_flag(task, "flat");
-    picture->merged = options.marks != NULL;
+    picture->merged = options.marks != nullptr;
     picture->printed = picture->fitted = fxl_out_to_memory(&picture->arena);
     FXL_TRY(fxl_outline_build(task, &picture->arena, program, &options, &picture->outline));
     uint32_t count = picture->outline.items.count;

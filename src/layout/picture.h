@@ -8,8 +8,8 @@
 #include "layout/captions.h"
 #include "layout/palette.h"
 
-#define FXL_DEPTH_AUTO UINT32_MAX
-#define FXL_DEPTH_ALL (UINT32_MAX - 1)
+constexpr uint32_t FXL_DEPTH_AUTO = UINT32_MAX;
+constexpr uint32_t FXL_DEPTH_ALL = UINT32_MAX - 1;
 
 /* Of an item. The last three are also set on the groups around it. */
 enum {

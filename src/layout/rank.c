@@ -2,7 +2,7 @@
 
 /* Branches start level with each other, but one that would rise further to a shared producer stays by its
  * consumer. */
-#define MAX_RISE 24
+constexpr int MAX_RISE = 24;
 
 bool fxl_lists_by_key(fxl_arena *arena, const uint32_t *keys, size_t stride, uint32_t count, uint32_t limit,
                       fxl_lists *lists) {

@@ -2,20 +2,20 @@
  * room. Such an edge starts at a small labelled box beside its consumer. */
 #include "layout/picture.h"
 
-#define NEAR 4
-#define DISTANT 20
-#define FAR 36
+constexpr int NEAR = 4;
+constexpr int DISTANT = 20;
+constexpr int FAR = 36;
 /* A producer with this many distant consumers, one of them far, feeds all but the near ones through stubs. */
-#define HUB_CONSUMERS 2
+constexpr int HUB_CONSUMERS = 2;
 /* On the main path it takes more, so that residual edges stay lines. */
-#define MAIN_HUB_CONSUMERS 6
+constexpr int MAIN_HUB_CONSUMERS = 6;
 /* The other edges get stubs, the longest first, until there are about this many lines beside each box. */
-#define LANES_PER_BOX 10
-#define FREE_LANES 2000
-#define MAX_STUBS_PER_BOX 4
+constexpr int LANES_PER_BOX = 10;
+constexpr int FREE_LANES = 2000;
+constexpr int MAX_STUBS_PER_BOX = 4;
 /* Nobody follows a line past this many ranks, or tells more lines than this apart at one box. */
-#define MAX_LENGTH_BITS 9
-#define CROWD 1000
+constexpr int MAX_LENGTH_BITS = 9;
+constexpr int CROWD = 1000;
 
 typedef struct reach {
     uint32_t depth, height, place; /* The longest paths to it and from it, and its number in order. */

@@ -33,7 +33,7 @@ bool fxl_twins_start(fxl_arena *scratch, const fxl_outline *outline, fxl_twins *
             *next = (twin_value){0};
             if (value->producer == FXL_NONE) continue;
             const fxl_item *producer = fxl_item_at(outline, outline->graph_starts[g] + value->producer);
-            *next = (twin_value){value->kind == FXL_VALUE_TENSOR ? value->tensor : NULL, producer->detail,
+            *next = (twin_value){value->kind == FXL_VALUE_TENSOR ? value->tensor : nullptr, producer->detail,
                                  producer->kind == FXL_ITEM_WEIGHT};
         }
     }
@@ -88,7 +88,7 @@ static bool same_type(const fxl_value *a, const fxl_value *b, int64_t *shift) {
     return true;
 }
 
-bool fxl_same_type(const fxl_value *a, const fxl_value *b) { return same_type(a, b, NULL); }
+bool fxl_same_type(const fxl_value *a, const fxl_value *b) { return same_type(a, b, nullptr); }
 
 /* The values of the two sides must pair off one to one, which is what makes the wiring the same. */
 static bool pair_values(const comparison *pair, const uint32_t indices[2]) {
@@ -154,7 +154,7 @@ static const fxl_item *next_node(const fxl_outline *outline, uint32_t *at, uint3
         const fxl_item *item = fxl_item_at(outline, outline->order.items[(*at)++]);
         if (!item->detail) return item;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool fxl_twins_identical(fxl_twins *twins, uint32_t a, uint32_t b) {

@@ -47,9 +47,9 @@ static const fxl_node *log_behind(const fxl_graph *graph, const fxl_node *node) 
     uint32_t source = value_at(&node->args, 0);
     if (source == FXL_NONE || node->op != FXL_OP_CALL_FUNCTION ||
         !fxl_text_is(fxl_target_operator(node->target), "getitem"))
-        return NULL;
+        return nullptr;
     const fxl_node *call = &graph->nodes.items[graph->values.items[source].producer];
-    return kind_of(call) ? call : NULL;
+    return kind_of(call) ? call : nullptr;
 }
 
 /* The call's `t` or `grad`. auto_functionalized_v2 lists what an operator writes to in `_all_bases`. */
@@ -77,7 +77,8 @@ static uint32_t copied_value(const fxl_node *node) {
 }
 
 static bool set_logged_name(collapser *c, fxl_name node, fxl_name name, bool replace) {
-    fxl_text_slot *slot = name ? fxl_text_map_at(&c->task->scratch, &c->logged, fxl_name_text(node)) : NULL;
+    fxl_text_slot *slot =
+        name ? fxl_text_map_at(&c->task->scratch, &c->logged, fxl_name_text(node)) : nullptr;
     if (slot && (replace || !slot->value)) slot->value = name;
     return slot;
 }
@@ -220,7 +221,7 @@ static bool set_constant(collapser *c, const char *setting) {
 
 static void mention_missing_constants(fxl_task *task, const fxl_graph *graph) {
     uint32_t count = 0;
-    const fxl_node *first = NULL;
+    const fxl_node *first = nullptr;
     for (const fxl_node *node = graph->nodes.items; node < graph->nodes.items + graph->nodes.count; node++) {
         if (lifts_constant(node) && !fxl_args_find(&node->args, "value") && !count++) first = node;
     }
@@ -232,7 +233,7 @@ static void mention_missing_constants(fxl_task *task, const fxl_graph *graph) {
 static bool collapse_logs(fxl_task *task, fxl_model *model) {
     collapser c = {task, model, .text = fxl_out_to_memory(&task->scratch)};
     const fxl_model *other = task->request.other;
-    const fxl_program *helper = other && other->programs.count ? other->programs.items : NULL;
+    const fxl_program *helper = other && other->programs.count ? other->programs.items : nullptr;
     if (helper && helper->form == FXL_FORM_FX)
         FXL_TRY(note_names(&c, helper->graphs.items) ||
                 fxl_fail_at(task, "graph '%.200s'", fxl_name_chars(helper->name)));

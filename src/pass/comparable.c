@@ -6,9 +6,9 @@
 
 const char *fxl_default_of(fxl_name target, fxl_name argument) {
     fxl_operator op;
-    if (!target || !argument || !fxl_operator_find(target->text, target->length, &op)) return NULL;
+    if (!target || !argument || !fxl_operator_find(target->text, target->length, &op)) return nullptr;
     int32_t index = fxl_operator_argument_index(&op, argument->text, argument->length);
-    return index < 0 ? NULL : fxl_operator_argument(&op, (uint32_t)index).default_text;
+    return index < 0 ? nullptr : fxl_operator_argument(&op, (uint32_t)index).default_text;
 }
 
 typedef struct dropper {

@@ -94,7 +94,8 @@ static void print_guard(fxl_out *out, fxl_text guard, const fxl_strings *strings
     for (size_t at; (at = fxl_text_find(guard, FXL_TEXT("L['"))) < guard.length;) {
         fxl_text rest = fxl_text_from(guard, at + 3);
         size_t length = fxl_text_find(rest, FXL_TEXT("']"));
-        fxl_name name = length < rest.length ? fxl_find_name(strings, fxl_text_slice(rest, 0, length)) : NULL;
+        fxl_name name =
+            length < rest.length ? fxl_find_name(strings, fxl_text_slice(rest, 0, length)) : nullptr;
         uint32_t place = name ? fxl_map_get(arguments, name->id) : FXL_NONE;
         if (length == rest.length) break;
         fxl_out_text(out, fxl_text_slice(guard, 0, at + 2));
@@ -120,8 +121,7 @@ static bool add_guards(drafter *d, const fxl_model *model) {
     return true;
 }
 
-int fxl_compare_clauses(const void *left, const void *right, const void *unused) {
-    (void)unused;
+int fxl_compare_clauses(const void *left, const void *right, const void *) {
     const fxl_clause *a = left, *b = right;
     int order = strcmp(a->what, b->what);
     return order ? order : fxl_text_compare(a->subject, b->subject);
@@ -133,5 +133,5 @@ bool fxl_contract_of(fxl_task *task, const fxl_model *model, const fxl_program *
                  fxl_out_to_memory(&task->scratch)};
     *contract = (fxl_contract){0};
     return add_outputs(&d) && add_pytrees(&d) && add_ranges(&d) && add_guards(&d, model) &&
-           FXL_SORT(&task->scratch, contract, fxl_compare_clauses, NULL);
+           FXL_SORT(&task->scratch, contract, fxl_compare_clauses, nullptr);
 }

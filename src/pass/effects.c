@@ -76,9 +76,9 @@ static const target_facts *facts_of(finder *f, const fxl_node *node) {
     static const target_facts foreign = {FOREIGN};
     if (node->op != FXL_OP_CALL_FUNCTION) return &foreign;
     uint32_t *place = fxl_map_at(f->arena, &f->known, node->target->id);
-    if (!place) return NULL;
+    if (!place) return nullptr;
     if (*place == FXL_NONE) {
-        if (!FXL_PUSH(f->arena, &f->targets, classify(node->target))) return NULL;
+        if (!FXL_PUSH(f->arena, &f->targets, classify(node->target))) return nullptr;
         *place = f->targets.count - 1;
     }
     return &f->targets.items[*place];

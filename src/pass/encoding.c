@@ -67,7 +67,7 @@ void fxl_encode_arg(const fxl_encoder *encoder, const fxl_arg *arg) {
 void fxl_encode_call(const fxl_encoder *encoder, const fxl_node *node) {
     fxl_encode_number(encoder->out, node->op);
     encode_name(encoder->out,
-                node->op == FXL_OP_PLACEHOLDER || node->op == FXL_OP_OUTPUT ? NULL : node->target);
+                node->op == FXL_OP_PLACEHOLDER || node->op == FXL_OP_OUTPUT ? nullptr : node->target);
     encode_args(encoder, &node->args);
     encode_args(&(fxl_encoder){.out = encoder->out}, &node->outputs);
 }

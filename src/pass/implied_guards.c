@@ -50,7 +50,7 @@ static variable *find_variable(const prover *proof, fxl_name name) {
     for (uint32_t i = 0; i < proof->variables.count; i++) {
         if (proof->variables.items[i].name == name) return &proof->variables.items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* PyTorch lets a size be 0 or 1 unless its least value is above 2. */
@@ -199,7 +199,7 @@ static bool prove(prover *proof, const fxl_py *claim, bool *proved) {
 static bool define(prover *proof, fxl_out *spelling, fxl_sym meaning) {
     fxl_name name = fxl_out_intern(spelling, proof->model->strings);
     fxl_text_slot *slot =
-        name ? fxl_text_map_at(&proof->task->scratch, &proof->meanings, fxl_name_text(name)) : NULL;
+        name ? fxl_text_map_at(&proof->task->scratch, &proof->meanings, fxl_name_text(name)) : nullptr;
     return slot && (slot->value = fxl_arena_copy(&proof->task->scratch, &meaning, 1, sizeof meaning));
 }
 
@@ -247,7 +247,7 @@ static bool learn_program(prover *proof, const fxl_program *program) {
 
 bool fxl_find_unimplied_guard(fxl_task *task, fxl_model *model, const fxl_program *program, fxl_name *guard) {
     prover proof = {.task = task, .model = model, .steps_left = MAX_STEPS};
-    *guard = NULL;
+    *guard = nullptr;
     if (program->guards.count) FXL_TRY(learn_program(&proof, program));
     for (uint32_t i = 0; !*guard && i < program->guards.count; i++) {
         fxl_text text = fxl_name_text(program->guards.items[i]);

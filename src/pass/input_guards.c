@@ -22,7 +22,7 @@ static bool add_guard(guard_writer *writer) {
 }
 
 static const fxl_tensor_meta *tensor_of(const fxl_user_input *input) {
-    return input->value && input->value->kind == FXL_VALUE_TENSOR ? input->value->tensor : NULL;
+    return input->value && input->value->kind == FXL_VALUE_TENSOR ? input->value->tensor : nullptr;
 }
 
 static void print_rank_guard(fxl_out *out, const fxl_user_input *input) {
@@ -36,16 +36,16 @@ static bool is_the_only_symbol(void *context, const fxl_expr *symbol) {
 }
 
 const fxl_expr *fxl_expr_only_symbol(const fxl_expr *expr) {
-    const fxl_expr *only = NULL;
-    return fxl_expr_each_symbol(expr, is_the_only_symbol, (void *)&only) ? only : NULL;
+    const fxl_expr *only = nullptr;
+    return fxl_expr_each_symbol(expr, is_the_only_symbol, (void *)&only) ? only : nullptr;
 }
 
 /* Sizes with several symbols were never checked on entry: the graph asserts them. */
 static bool list_sizes(guard_writer *writer, const fxl_user_input *input) {
     const fxl_syms *sizes = &tensor_of(input)->sizes;
     for (uint32_t i = 0; i < sizes->count; i++) {
-        input_size size = {.expr = sizes->items[i].formula ? sizes->items[i].formula->tree : NULL};
-        size.symbol = size.expr ? fxl_expr_only_symbol(size.expr) : NULL;
+        input_size size = {.expr = sizes->items[i].formula ? sizes->items[i].formula->tree : nullptr};
+        size.symbol = size.expr ? fxl_expr_only_symbol(size.expr) : nullptr;
         if (!size.symbol) continue;
         fxl_out_format(&writer->text, "%s.size()[%u]", input->path->text, i);
         FXL_TRY(size.path = fxl_out_intern(&writer->text, writer->model->strings));
@@ -62,12 +62,11 @@ static bool set_solution(guard_writer *writer, const input_size *size, fxl_name 
     fxl_text_slot *slot;
     FXL_TRY(slot = fxl_text_map_at(&writer->task->scratch, &writer->solutions,
                                    fxl_name_text(size->symbol->name)));
-    slot->value = fxl_expr_atom(fxl_model_expr_builder(writer->model), FXL_EXPR_SYMBOL, spelling, NULL);
-    return slot->value != NULL;
+    slot->value = fxl_expr_atom(fxl_model_expr_builder(writer->model), FXL_EXPR_SYMBOL, spelling, nullptr);
+    return slot->value != nullptr;
 }
 
-static bool give_number(void *context, fxl_name symbol, int64_t *value) {
-    (void)symbol;
+static bool give_number(void *context, fxl_name, int64_t *value) {
     *value = *(const int64_t *)context;
     return true;
 }

@@ -6,5 +6,5 @@ const fxl_pass *fxl_find_pass(const char *name) {
     for (size_t i = 0; i < FXL_COUNT_OF(passes); i++) {
         if (strcmp(passes[i]->name, name) == 0) return passes[i];
     }
-    return NULL;
+    return nullptr;
 }

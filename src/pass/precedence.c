@@ -24,7 +24,7 @@ static bool begin_lists(builder *b, fxl_lists *lists) {
     b->waits = (fxl_indices){0};
     FXL_TRY(FXL_RESERVE(b->arena, &b->waits, 1));
     *lists = (fxl_lists){FXL_NEW(b->arena, uint32_t, b->graph->nodes.count + 1), b->waits.items};
-    return lists->starts != NULL;
+    return lists->starts != nullptr;
 }
 
 static void end_list(const builder *b, fxl_lists *lists) {
@@ -65,7 +65,7 @@ static bool find_state(builder *b, fxl_lists *state) {
     const fxl_effects *effects = b->effects;
     const fxl_lists *written = &effects->written;
     uint32_t count = b->graph->nodes.count;
-    resource generator = {.is_written = true}, world = generator, *memory = NULL;
+    resource generator = {.is_written = true}, world = generator, *memory = nullptr;
     resource modes = {.is_written = effects->of_graph & FXL_SWITCHES};
     FXL_TRY(begin_lists(b, state));
     if (written->starts[count]) {
@@ -118,7 +118,7 @@ static uint32_t *find_subjects(builder *b, const fxl_precedence *p) {
         values.count = 0;
         if (!fxl_args_values(b->arena, &graph->nodes.items[i].args, &values) ||
             !fxl_args_values(b->arena, &graph->nodes.items[i].outputs, &values)) {
-            return NULL;
+            return nullptr;
         }
         for (uint32_t j = 1; j < values.count; j++) fxl_sets_join(subjects, values.items[j], values.items[0]);
     }

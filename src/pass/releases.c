@@ -23,10 +23,10 @@ enum {
 static const uint8_t schema_minors[FXL_CURRENT_RELEASE + 1] = {
     [6] = 2, [7] = 7, [8] = 8, [9] = 14, [10] = 15, [11] = 15, [12] = 20, [13] = 20, [14] = 20};
 
-static const uint8_t first_with_dtype[] = {
-    [FXL_DTYPE_FLOAT8_E4M3FN] = 7,   [FXL_DTYPE_FLOAT8_E5M2] = 7,     [FXL_DTYPE_FLOAT8_E4M3FNUZ] = 9,
-    [FXL_DTYPE_FLOAT8_E5M2FNUZ] = 9, [FXL_DTYPE_FLOAT8_E8M0FNU] = 12, [FXL_DTYPE_UINT32] = 12,
-    [FXL_DTYPE_UINT64] = 12};
+static const uint8_t first_with_dtype[] = {[FXL_DTYPE_FLOAT8_E4M3FN] = 7,   [FXL_DTYPE_FLOAT8_E5M2] = 7,
+                                           [FXL_DTYPE_FLOAT8_E4M3FNUZ] = 9, [FXL_DTYPE_FLOAT8_E5M2FNUZ] = 9,
+                                           [FXL_DTYPE_FLOAT8_E8M0FNU] = 12, [FXL_DTYPE_UINT32] = 12,
+                                           [FXL_DTYPE_UINT64] = 12};
 
 static const uint8_t first_with_case[FXL_ARG_CASE_COUNT] = {
     [FXL_AS_OPTIONAL_TENSOR] = 8,     [FXL_AS_COMPLEX] = 9,         [FXL_AS_INT_LISTS] = 10,
@@ -98,7 +98,7 @@ static bool is_default(adapter *adapt, const fxl_node *node, const fxl_arg *arg)
     fxl_operator op;
     FXL_TRY(fxl_operator_find(node->target->text, node->target->length, &op));
     int32_t index = fxl_operator_argument_index(&op, arg->name->text, arg->name->length);
-    const char *default_text = index < 0 ? NULL : fxl_operator_argument(&op, (uint32_t)index).default_text;
+    const char *default_text = index < 0 ? nullptr : fxl_operator_argument(&op, (uint32_t)index).default_text;
     fxl_out printed = fxl_out_to_memory(&adapt->task->scratch);
     fxl_print_arg(&printed, adapt->program, adapt->graph, arg);
     return default_text && fxl_text_is(fxl_out_contents(&printed), default_text);
@@ -169,7 +169,7 @@ static bool avoid_faults(adapter *adapt, fxl_node *node) {
 
 /* Without is_hop_single_tensor_return, a tuple of one tensor is written as a list. */
 static bool adapt_outputs(adapter *adapt, fxl_node *node) {
-    fxl_arg *only = node->outputs.count == 1 ? node->outputs.items : NULL;
+    fxl_arg *only = node->outputs.count == 1 ? node->outputs.items : nullptr;
     if (!only || adapt->release >= ARGUMENT_KINDS) return true;
     if (only->kind == FXL_ARG_NONE) node->outputs.count = 0;
     if (only->kind != FXL_ARG_VALUE || node->is_hop_single_tensor_return != 0) return true;

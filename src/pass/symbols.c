@@ -78,7 +78,7 @@ bool fxl_list_symbolic_numbers(fxl_arena *arena, const fxl_program *program, fxl
 
 fxl_name fxl_new_symbol_name(const fxl_symbol_names *names, fxl_name old) {
     uint32_t place = fxl_map_get(&names->places, old->id);
-    return place < names->names.count ? names->names.items[place] : NULL;
+    return place < names->names.count ? names->names.items[place] : nullptr;
 }
 
 bool fxl_name_symbol(fxl_arena *arena, fxl_symbol_names *names, fxl_name old, fxl_name renamed) {
@@ -101,7 +101,7 @@ static bool remember(renamer *r, const void *original, const void ***copy, bool 
     FXL_TRY(place = fxl_map_at(r->scratch, &r->done, (uint64_t)(uintptr_t)original));
     if ((*is_new = *place == FXL_NONE)) {
         *place = r->copies.count;
-        FXL_TRY(FXL_PUSH(r->scratch, &r->copies, NULL));
+        FXL_TRY(FXL_PUSH(r->scratch, &r->copies, nullptr));
     }
     *copy = &r->copies.items[*place];
     return true;
@@ -140,7 +140,7 @@ static bool rewrite_tensor(renamer *r, const fxl_tensor_meta **tensor) {
     const void **copy;
     bool is_new;
     FXL_TRY(remember(r, *tensor, &copy, &is_new));
-    fxl_tensor_meta *fresh = is_new ? fxl_arena_copy(r->build.arena, *tensor, 1, sizeof *fresh) : NULL;
+    fxl_tensor_meta *fresh = is_new ? fxl_arena_copy(r->build.arena, *tensor, 1, sizeof *fresh) : nullptr;
     if (is_new) *copy = fresh;
     FXL_TRY(*tensor = *copy);
     return !fresh || (rewrite_syms(r, &fresh->sizes) && rewrite_syms(r, &fresh->strides) &&

@@ -11,7 +11,7 @@
 enum { WITH_ARGUMENT_KINDS = 807, WITH_SREPR = 802, WITH_GUARDS = 814, CURRENT_SCHEMA = 820 };
 
 /* 2.4 spells infinity as the largest size, and carries that through arithmetic. */
-#define SMALLEST_OPEN_BOUND 0x1p60
+constexpr double SMALLEST_OPEN_BOUND = 0x1p60;
 
 typedef struct upgrader {
     fxl_task *task;
@@ -36,7 +36,7 @@ static const fxl_expr *with_assumptions(void *context, const fxl_expr *symbol) {
     fxl_name assumptions = intern(up, is_float                          ? "real=True"
                                       : fxl_text_starts_with(name, "s") ? "positive=True, integer=True"
                                                                         : "integer=True");
-    if (!assumptions) return NULL;
+    if (!assumptions) return nullptr;
     return fxl_expr_atom(fxl_model_expr_builder(up->model), FXL_EXPR_SYMBOL, symbol->name, assumptions);
 }
 
@@ -54,7 +54,7 @@ static bool upgrade_sym(upgrader *up, fxl_sym *sym) {
     fxl_expr_builder build = fxl_model_expr_builder(up->model);
     sym->formula =
         fxl_formula_of(build, fxl_expr_substitute(build, sym->formula->tree, with_assumptions, up), true);
-    return sym->formula != NULL;
+    return sym->formula != nullptr;
 }
 
 static bool upgrade_syms(upgrader *up, fxl_syms *syms) {
@@ -67,12 +67,12 @@ static const void *upgrade_description(upgrader *up, const fxl_value *value) {
     fxl_arena *arena = &up->model->arena;
     if (value->kind != FXL_VALUE_TENSOR) {
         fxl_sym *sym = fxl_arena_copy(arena, value->sym, 1, sizeof *sym);
-        return sym && upgrade_sym(up, sym) ? sym : NULL;
+        return sym && upgrade_sym(up, sym) ? sym : nullptr;
     }
     fxl_tensor_meta *tensor = fxl_arena_copy(arena, value->tensor, 1, sizeof *tensor);
     bool upgraded = tensor && upgrade_syms(up, &tensor->sizes) && upgrade_syms(up, &tensor->strides) &&
                     upgrade_sym(up, &tensor->storage_offset);
-    return upgraded ? tensor : NULL;
+    return upgraded ? tensor : nullptr;
 }
 
 static bool upgrade_value(upgrader *up, fxl_value *value) {
@@ -125,7 +125,7 @@ static bool upgrade_higher_order(upgrader *up, fxl_node *node) {
     }
     if (node->is_hop_single_tensor_return >= 0) return true;
     /* A tuple of one tensor used to be told from a tensor by being written as a list. */
-    fxl_arg *only = node->outputs.count == 1 ? node->outputs.items : NULL;
+    fxl_arg *only = node->outputs.count == 1 ? node->outputs.items : nullptr;
     node->is_hop_single_tensor_return = (int8_t)(only && only->schema_case == FXL_AS_TENSOR);
     if (only && only->schema_case == FXL_AS_TENSORS && only->children.count == 1) {
         *only = only->children.items[0];
@@ -190,7 +190,7 @@ static bool upgrade_signature(upgrader *up) {
     if (program->dialect && !program->verifiers.count) {
         FXL_TRY(FXL_PUSH(&up->model->arena, &program->verifiers, program->dialect));
     }
-    program->dialect = NULL;
+    program->dialect = nullptr;
     program->record.omitted = program->graph_module_record.omitted = 0;
     return up->schema >= WITH_GUARDS || program->guards.count ||
            fxl_write_input_guards(up->task, up->model, program);

@@ -42,7 +42,7 @@ static bool append_key(walker *walk, fxl_name key) {
 static bool walk_tree(walker *walk, const fxl_pytree *node, bool named) {
     fxl_names keys;
     if (!node->type) {
-        fxl_name path = named ? fxl_intern(walk->model->strings, fxl_out_contents(&walk->path)) : NULL;
+        fxl_name path = named ? fxl_intern(walk->model->strings, fxl_out_contents(&walk->path)) : nullptr;
         return (path || !named) && FXL_PUSH(&walk->task->scratch, &walk->paths, path);
     }
     bool is_sequence = fxl_text_among(fxl_name_text(node->type), "builtins.tuple builtins.list");
@@ -101,14 +101,14 @@ bool fxl_user_inputs_of(fxl_task *task, const fxl_model *model, const fxl_progra
                         fxl_user_inputs *inputs) {
     walker walk = {.task = task, .model = model, .path = fxl_out_to_memory(&task->scratch)};
     const fxl_call_signature *signature =
-        program->module_calls.count ? program->module_calls.items[0].signature : NULL;
+        program->module_calls.count ? program->module_calls.items[0].signature : nullptr;
     *inputs = (fxl_user_inputs){0};
     if (signature) FXL_TRY(walk_call(&walk, signature, &inputs->argument_names));
     for (uint32_t i = 0; i < program->input_specs.count; i++) {
         const fxl_spec *spec = &program->input_specs.items[i];
         if (!is_users(spec)) continue;
         uint32_t leaf = inputs->leaves.count;
-        fxl_user_input input = {.path = leaf < walk.paths.count ? walk.paths.items[leaf] : NULL};
+        fxl_user_input input = {.path = leaf < walk.paths.count ? walk.paths.items[leaf] : nullptr};
         if (spec->arg.kind == FXL_ARG_VALUE)
             input.value = &program->graphs.items[0].values.items[spec->arg.value];
         walk.path.length = 0;

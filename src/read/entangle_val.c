@@ -58,7 +58,7 @@ static bool read_tensor(val_reader *r, const fxl_py *call, fxl_value *value) {
 static bool read_symbolic(val_reader *r, fxl_text text, fxl_value *value) {
     fxl_sym *sym = FXL_NEW(&r->model->arena, fxl_sym, 1);
     FXL_TRY(sym && read_sym(r, text, sym));
-    const fxl_expr *tree = sym->formula ? sym->formula->tree : NULL;
+    const fxl_expr *tree = sym->formula ? sym->formula->tree : nullptr;
     bool is_condition = tree && fxl_text_among(fxl_name_text(tree->name),
                                                "Equality Unequality LessThan GreaterThan StrictLessThan "
                                                "StrictGreaterThan And Or Not True False");

@@ -52,7 +52,7 @@ bool fxl_decode_unknown_case(fxl_export_decoder *decoder, fxl_name json, fxl_arg
 static bool decode_none(fxl_json json, fxl_arg *arg) {
     bool ignored;
     arg->legacy = fxl_json_peek(json) == FXL_JSON_ARRAY;
-    return arg->legacy ? fxl_json_copy(json, NULL) : fxl_json_get_bool(json, &ignored);
+    return arg->legacy ? fxl_json_copy(json, nullptr) : fxl_json_get_bool(json, &ignored);
 }
 
 static bool decode_constant(fxl_export_decoder *decoder, fxl_arg_kind kind, fxl_json json, fxl_arg *arg) {

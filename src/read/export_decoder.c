@@ -94,7 +94,7 @@ static bool keep_formula(fxl_export_decoder *decoder, fxl_name source, const fxl
     FXL_TRY(slot = fxl_text_map_at(&decoder->task->scratch, &decoder->formulas, fxl_name_text(source)));
     fxl_expr_builder build = {decoder->arena, decoder->strings};
     if (!slot->value) slot->value = fxl_read_formula(decoder->task, build, source);
-    return (*formula = slot->value) != NULL;
+    return (*formula = slot->value) != nullptr;
 }
 
 static bool decode_entry(fxl_export_decoder *decoder, const fxl_schema_type *map,

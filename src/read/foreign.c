@@ -65,5 +65,5 @@ const char *fxl_describe_foreign(const fxl_probe *probe) {
         return "an ExecuTorch program; open the .pt2 that it was lowered from";
     }
     if (head.data[0] == '{') return "JSON, but not an exported program: it has no \"graph_module\"";
-    return NULL;
+    return nullptr;
 }

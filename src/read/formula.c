@@ -14,7 +14,7 @@ static const fxl_expr *translate(translator *t, const fxl_py *syntax);
 
 static const fxl_expr *foreign(translator *t) {
     t->is_foreign = true;
-    return NULL;
+    return nullptr;
 }
 
 static const fxl_expr *pair(translator *t, const char *head, const fxl_expr *a, const fxl_expr *b) {
@@ -22,13 +22,13 @@ static const fxl_expr *pair(translator *t, const char *head, const fxl_expr *a, 
 }
 
 static const fxl_expr *atom(translator *t, fxl_expr_kind kind, fxl_text name, fxl_text detail) {
-    fxl_name kept = detail.length ? fxl_intern(t->build.strings, detail) : NULL;
-    if (detail.length && !kept) return NULL;
+    fxl_name kept = detail.length ? fxl_intern(t->build.strings, detail) : nullptr;
+    if (detail.length && !kept) return nullptr;
     return fxl_expr_atom(t->build, kind, fxl_intern(t->build.strings, name), kept);
 }
 
 static const fxl_expr *negate(translator *t, const fxl_expr *expr) {
-    if (!expr) return NULL;
+    if (!expr) return nullptr;
     if (expr->kind == FXL_EXPR_INTEGER && expr->integer != INT64_MIN)
         return fxl_expr_integer(t->build, -expr->integer);
     bool has_coefficient =
@@ -37,13 +37,13 @@ static const fxl_expr *negate(translator *t, const fxl_expr *expr) {
     if (!has_coefficient) return pair(t, "Mul", fxl_expr_integer(t->build, -1), expr);
     const fxl_expr **factors =
         fxl_arena_copy(t->scratch, expr->operands, expr->count, sizeof(const fxl_expr *));
-    if (!factors) return NULL;
+    if (!factors) return nullptr;
     factors[0] = negate(t, factors[0]);
     return fxl_expr_call(t->build, fxl_name_text(expr->name), factors, expr->count);
 }
 
 static const fxl_expr *divide(translator *t, const fxl_expr *dividend, const fxl_expr *divisor) {
-    if (!dividend || !divisor) return NULL;
+    if (!dividend || !divisor) return nullptr;
     if (divisor->kind != FXL_EXPR_INTEGER) {
         return pair(t, "Mul", dividend, pair(t, "Pow", divisor, fxl_expr_integer(t->build, -1)));
     }
@@ -67,11 +67,11 @@ static const fxl_expr *translate_chain(translator *t, const fxl_py *syntax, cons
     for (; is_operator(syntax, operators); syntax = syntax->first) {
         const fxl_expr *part = translate(t, syntax->first->next);
         if (fxl_text_is(syntax->text, "-")) part = negate(t, part);
-        if (!part || !FXL_PUSH(t->scratch, &parts, part)) return NULL;
+        if (!part || !FXL_PUSH(t->scratch, &parts, part)) return nullptr;
     }
     const fxl_expr *first = translate(t, syntax);
     return FXL_PUSH(t->scratch, &parts, first) ? fxl_expr_call(t->build, head, parts.items, parts.count)
-                                               : NULL;
+                                               : nullptr;
 }
 
 static const fxl_expr *translate_binary(translator *t, const fxl_py *syntax) {
@@ -82,7 +82,7 @@ static const fxl_expr *translate_binary(translator *t, const fxl_py *syntax) {
     const fxl_expr *left = translate(t, syntax->first), *right = translate(t, syntax->first->next);
     if (is_operator(syntax, "/")) return divide(t, left, right);
     const fxl_expr_spelling *spelling = fxl_expr_spelled(syntax->text);
-    const char *head = spelling ? spelling->head : NULL;
+    const char *head = spelling ? spelling->head : nullptr;
     for (size_t i = 0; i < FXL_COUNT_OF(heads); i++) {
         if (fxl_text_is(syntax->text, heads[i][0])) head = heads[i][1];
     }
@@ -113,7 +113,7 @@ static const fxl_expr *translate_call(translator *t, const fxl_py *call) {
     operands parts = {0};
     for (const fxl_py *argument = call->first->next; argument; argument = argument->next) {
         const fxl_expr *part = translate(t, argument);
-        if (!part || !FXL_PUSH(t->scratch, &parts, part)) return NULL;
+        if (!part || !FXL_PUSH(t->scratch, &parts, part)) return nullptr;
     }
     if (parts.count == 0) return foreign(t);
     if (fxl_text_is(head, "Integer")) return parts.count == 1 ? parts.items[0] : foreign(t);
@@ -152,7 +152,7 @@ static const fxl_expr *translate(translator *t, const fxl_py *syntax) {
 const fxl_formula *fxl_read_formula(fxl_task *task, fxl_expr_builder build, fxl_name source) {
     fxl_arena scratch = {0};
     translator t = {build, &scratch, false};
-    const fxl_expr *tree = NULL;
+    const fxl_expr *tree = nullptr;
     fxl_py *syntax;
     size_t end = 0;
     if (!fxl_python_parse(task, &scratch, fxl_name_text(source), &end, &syntax)) {
@@ -161,5 +161,5 @@ const fxl_formula *fxl_read_formula(fxl_task *task, fxl_expr_builder build, fxl_
         tree = end == source->length ? translate(&t, syntax) : foreign(&t);
     }
     fxl_arena_free(&scratch);
-    return tree || t.is_foreign ? fxl_formula_spelled(build, tree, source) : NULL;
+    return tree || t.is_foreign ? fxl_formula_spelled(build, tree, source) : nullptr;
 }

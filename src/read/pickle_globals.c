@@ -167,13 +167,13 @@ static bool scan_part(lister *l, const fxl_model *model, const fxl_zip_entry *en
 
 static bool read_payload(lister *l, fxl_json payload) {
     fxl_json_items members;
-    fxl_name name = NULL;
+    fxl_name name = nullptr;
     bool use_pickle = true;
     FXL_TRY(fxl_json_enter(payload, FXL_JSON_OBJECT, &members));
     while (fxl_json_next(&members)) {
         bool read = fxl_text_is(members.key, "path_name")    ? fxl_json_get_string(members.value, &name)
                     : fxl_text_is(members.key, "use_pickle") ? fxl_json_get_bool(members.value, &use_pickle)
-                                                             : fxl_json_copy(members.value, NULL);
+                                                             : fxl_json_copy(members.value, nullptr);
         if (!read) return fxl_json_fail_in(&members);
     }
     fxl_text path, file = fxl_name_text(name);
@@ -190,7 +190,7 @@ static bool read_config(void *context, fxl_json config) {
     FXL_TRY(fxl_json_enter(config, FXL_JSON_OBJECT, &members));
     while (fxl_json_next(&members)) {
         if (!fxl_text_is(members.key, "config")) {
-            FXL_TRY(fxl_json_copy(members.value, NULL));
+            FXL_TRY(fxl_json_copy(members.value, nullptr));
             continue;
         }
         FXL_TRY(fxl_json_enter(members.value, FXL_JSON_OBJECT, &payloads));
@@ -274,5 +274,5 @@ bool fxl_list_pickle_globals(fxl_task *task, const fxl_model *model, fxl_pickle_
     *found = (fxl_pickle_globals){0};
     if (model->layout != FXL_ARCHIVE_NONE) return scan_package(&l, model);
     bool is_pickle = fxl_text_among(fxl_text_of(model->format), "graph-pickle gpickle saved-module");
-    return !is_pickle || scan_part(&l, model, NULL);
+    return !is_pickle || scan_part(&l, model, nullptr);
 }

@@ -3,7 +3,7 @@
 #include "codec/json.h"
 
 /* The format's own limit. */
-#define LARGEST_HEADER 100000000u
+constexpr uint32_t LARGEST_HEADER = 100000000u;
 
 static const char *const dtype_names[] = {[FXL_DTYPE_UINT8] = "U8",
                                           [FXL_DTYPE_INT8] = "I8",
@@ -32,7 +32,7 @@ typedef struct header_reader {
 } header_reader;
 
 const char *fxl_safetensors_dtype(int32_t dtype) {
-    return (size_t)dtype < FXL_COUNT_OF(dtype_names) ? dtype_names[dtype] : NULL;
+    return (size_t)dtype < FXL_COUNT_OF(dtype_names) ? dtype_names[dtype] : nullptr;
 }
 
 static bool read_dtype(fxl_json value, int32_t *dtype) {
@@ -83,11 +83,11 @@ static bool read_tensor(header_reader *header, const fxl_json_items *tensors) {
         bool read = fxl_text_is(members.key, "dtype")          ? read_dtype(members.value, &dtype)
                     : fxl_text_is(members.key, "shape")        ? read_numbers(members.value, &shape)
                     : fxl_text_is(members.key, "data_offsets") ? read_numbers(members.value, &offsets)
-                                                               : fxl_json_copy(members.value, NULL);
+                                                               : fxl_json_copy(members.value, nullptr);
         if (!read) return fxl_json_fail_in(&members);
     }
     FXL_TRY(!members.failed &&
-            (weight.tensor = fxl_tensor_make(scratch, dtype, shape.count, shape.items, NULL)));
+            (weight.tensor = fxl_tensor_make(scratch, dtype, shape.count, shape.items, nullptr)));
     if (fxl_weights_find(header->tensors, weight.name))
         return fxl_fail(header->task, FXL_MALFORMED, "the name is there twice");
     FXL_TRY(place(header, &weight, &offsets));
@@ -99,7 +99,7 @@ static bool read_header(void *header, fxl_json value) {
     fxl_json_items tensors;
     FXL_TRY(fxl_json_enter(value, FXL_JSON_OBJECT, &tensors));
     while (fxl_json_next(&tensors)) {
-        bool read = fxl_text_is(tensors.key, FXL_SAFETENSORS_METADATA) ? fxl_json_copy(tensors.value, NULL)
+        bool read = fxl_text_is(tensors.key, FXL_SAFETENSORS_METADATA) ? fxl_json_copy(tensors.value, nullptr)
                                                                        : read_tensor(header, &tensors);
         if (!read) return fxl_json_fail_in(&tensors);
     }

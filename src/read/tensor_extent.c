@@ -1,4 +1,6 @@
 /* The arithmetic of tensors whose numbers are all concrete. */
+#include <stdckdint.h>
+
 #include "read/weights.h"
 
 static bool get_count(const fxl_sym *sym, uint64_t *count) {
@@ -8,8 +10,7 @@ static bool get_count(const fxl_sym *sym, uint64_t *count) {
 
 static bool to_bytes(const fxl_tensor_meta *tensor, uint64_t count, uint64_t *bytes) {
     const fxl_dtype_info *dtype = fxl_dtype_describe(tensor->dtype);
-    return dtype && dtype->bytes && !__builtin_mul_overflow(count, dtype->bytes, bytes) &&
-           *bytes <= INT64_MAX;
+    return dtype && dtype->bytes && !ckd_mul(bytes, count, dtype->bytes) && *bytes <= INT64_MAX;
 }
 
 bool fxl_tensor_bytes(const fxl_tensor_meta *tensor, uint64_t *bytes) {
@@ -24,8 +25,8 @@ bool fxl_tensor_extent(const fxl_tensor_meta *tensor, uint64_t *bytes) {
     for (uint32_t i = 0; i < tensor->sizes.count; i++) {
         uint64_t reach, size = (uint64_t)tensor->sizes.items[i].number.integer;
         FXL_TRY(get_count(&tensor->strides.items[i], &reach));
-        FXL_TRY(!__builtin_mul_overflow(reach, size ? size - 1 : 0, &reach));
-        FXL_TRY(!__builtin_add_overflow(last, reach, &last));
+        FXL_TRY(!ckd_mul(&reach, reach, size ? size - 1 : 0));
+        FXL_TRY(!ckd_add(&last, last, reach));
     }
     return *bytes == 0 || (last < UINT64_MAX && to_bytes(tensor, last + 1, bytes));
 }
@@ -34,7 +35,7 @@ fxl_tensor_meta *fxl_tensor_make(fxl_arena *arena, int32_t dtype, uint32_t rank,
                                  const int64_t *strides) {
     fxl_tensor_meta *tensor = FXL_NEW(arena, fxl_tensor_meta, 1);
     fxl_sym *numbers = FXL_NEW(arena, fxl_sym, 2 * (size_t)rank);
-    if (!tensor || !numbers) return NULL;
+    if (!tensor || !numbers) return nullptr;
     *tensor = (fxl_tensor_meta){.dtype = dtype,
                                 .layout = FXL_LAYOUT_STRIDED,
                                 .sizes = {numbers, rank, rank},

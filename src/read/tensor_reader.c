@@ -12,7 +12,7 @@ enum {
 };
 
 /* An expanded tensor repeats its elements, so a few bytes can describe any amount of output. */
-#define LARGEST_EXPANSION (1u << 30)
+constexpr uint32_t LARGEST_EXPANSION = 1u << 30;
 
 /* Steps are in bytes. */
 typedef struct axis {
@@ -91,7 +91,7 @@ static bool begin(fxl_task *task, fxl_tensor_reader *reader, fxl_storage *storag
 }
 
 bool fxl_read_storage(fxl_task *task, fxl_tensor_reader *reader, fxl_storage *storage) {
-    return begin(task, reader, storage, NULL, storage->size);
+    return begin(task, reader, storage, nullptr, storage->size);
 }
 
 bool fxl_read_weight(fxl_task *task, fxl_tensor_reader *reader, const fxl_weight *weight) {
@@ -138,7 +138,7 @@ static bool locate(fxl_task *task, cursor *at) {
                             "%.*s is too large to read out of order while it is compressed",
                             FXL_QUOTE(storage->entry->name));
         }
-        at->inflated_storage = NULL;
+        at->inflated_storage = nullptr;
         FXL_TRY(reserve(task, &at->inflated, (size_t)storage->size));
         FXL_TRY(stream(task, at, at->inflated.data + done, length));
         if (done + length == storage->size) at->inflated_storage = storage;
@@ -181,7 +181,7 @@ static void copy_box(const axis *axes, uint32_t rank, size_t item_size, const ch
 static bool gather_box(fxl_task *task, cursor *at, box *part, uint64_t source, char *target,
                        size_t *skipped) {
     uint64_t extent = at->item_size, useful = at->item_size;
-    axis *widest = NULL;
+    axis *widest = nullptr;
     for (axis *each = part->axes; each < part->axes + part->rank; each++) {
         extent += (each->size - 1) * each->source_step;
         useful *= each->size;

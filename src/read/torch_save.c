@@ -21,7 +21,7 @@ static const char *const storage_classes[] = {
 };
 
 const char *fxl_storage_class(int32_t dtype) {
-    return dtype >= 0 && (size_t)dtype < FXL_COUNT_OF(storage_classes) ? storage_classes[dtype] : NULL;
+    return dtype >= 0 && (size_t)dtype < FXL_COUNT_OF(storage_classes) ? storage_classes[dtype] : nullptr;
 }
 
 bool fxl_require_little_endian(fxl_task *task, const fxl_zip *archive, fxl_text root) {
@@ -57,8 +57,8 @@ bool fxl_torch_save_open(fxl_task *task, const fxl_storage *file, fxl_torch_save
 }
 
 fxl_pickled fxl_storage_id(fxl_pickled object) {
-    fxl_pickled id = fxl_pickle_is(object, FXL_PICKLE_PERSISTENT) ? fxl_pickle_item(object, 0) : NULL;
-    return fxl_text_is(fxl_pickle_string(fxl_pickle_item(id, FXL_ID_TAG)), "storage") ? id : NULL;
+    fxl_pickled id = fxl_pickle_is(object, FXL_PICKLE_PERSISTENT) ? fxl_pickle_item(object, 0) : nullptr;
+    return fxl_text_is(fxl_pickle_string(fxl_pickle_item(id, FXL_ID_TAG)), "storage") ? id : nullptr;
 }
 
 /* `float32` of torch.float32, and `FloatStorage` of torch.FloatStorage. */
@@ -123,7 +123,7 @@ bool fxl_torch_save_storage(fxl_task *task, fxl_torch_save *saved, fxl_text key,
     *storage = (fxl_storage *)slot->value;
     if (*storage) return true;
     const fxl_zip_entry *entry =
-        saved->archive ? fxl_zip_find(saved->archive, saved->root, "data/%.*s", FXL_QUOTE(key)) : NULL;
+        saved->archive ? fxl_zip_find(saved->archive, saved->root, "data/%.*s", FXL_QUOTE(key)) : nullptr;
     if (entry) FXL_TRY(*storage = fxl_storage_of_entry(task, saved->archive, entry));
     if (!entry) FXL_TRY(*storage = FXL_NEW(&task->scratch, fxl_storage, 1));
     slot->value = *storage;
@@ -159,7 +159,7 @@ bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_s
                              fxl_pickled object, fxl_weights *weights, fxl_weight *weight) {
     weight->data = FXL_DATA_OPAQUE;
     fxl_text callee = fxl_pickle_callee(object);
-    fxl_pickled parameter = NULL;
+    fxl_pickled parameter = nullptr;
     if (fxl_text_among(callee,
                        "torch._utils._rebuild_parameter torch._utils._rebuild_parameter_with_state")) {
         weight->role = FXL_SPEC_PARAMETER;
@@ -192,7 +192,7 @@ bool fxl_torch_save_describe(fxl_task *task, const fxl_model *model, fxl_torch_s
     pickled_tensor parts = {
         .dtype = is_plain && !names_dtype ? fxl_pickle_item(id, FXL_ID_CLASS)
                                           : fxl_pickle_item(args, is_meta ? 0 : 6),
-        .offset = is_meta ? NULL : fxl_pickle_item(args, 1),
+        .offset = is_meta ? nullptr : fxl_pickle_item(args, 1),
         .sizes = fxl_pickle_item(args, sizes_at),
         .strides = fxl_pickle_item(args, sizes_at + 1),
         .requires_grad =

@@ -31,7 +31,7 @@ bool fxl_weights_add_storage(fxl_task *task, fxl_weights *weights, fxl_storage *
 
 fxl_weight *fxl_weights_find(const fxl_weights *weights, fxl_name name) {
     uint32_t index = name ? fxl_map_get(&weights->by_name, name->id) : FXL_NONE;
-    return index == FXL_NONE ? NULL : &weights->list.items[index];
+    return index == FXL_NONE ? nullptr : &weights->list.items[index];
 }
 
 bool fxl_weight_require_data(fxl_task *task, const fxl_weight *weight) {
@@ -54,7 +54,7 @@ static fxl_weight new_weight(const indexer *in, fxl_name name) {
 
 /* Such a tensor fails to be measured only if a number is negative or overflows. */
 static bool is_concrete(const fxl_tensor_meta *tensor) {
-    const fxl_dtype_info *dtype = tensor ? fxl_dtype_describe(tensor->dtype) : NULL;
+    const fxl_dtype_info *dtype = tensor ? fxl_dtype_describe(tensor->dtype) : nullptr;
     FXL_TRY(dtype && dtype->bytes && tensor->strides.count == tensor->sizes.count);
     for (uint32_t i = 0; i < tensor->sizes.count; i++)
         FXL_TRY(fxl_sym_is_int(&tensor->sizes.items[i]) && fxl_sym_is_int(&tensor->strides.items[i]));
@@ -129,7 +129,7 @@ static bool attach_payload(indexer *in, fxl_name path, fxl_weight *weight) {
 
 static bool read_payload(indexer *in, fxl_text name, fxl_json value) {
     fxl_weight weight = new_weight(in, fxl_intern(in->model->strings, name));
-    fxl_name path = NULL;
+    fxl_name path = nullptr;
     bool is_param = false, use_pickle = false;
     fxl_json_items members;
     FXL_TRY(weight.name && fxl_json_enter(value, FXL_JSON_OBJECT, &members));
@@ -140,7 +140,7 @@ static bool read_payload(indexer *in, fxl_text name, fxl_json value) {
                     : fxl_text_is(members.key, "is_param")   ? fxl_json_get_bool(member, &is_param)
                     : fxl_text_is(members.key, "use_pickle") ? fxl_json_get_bool(member, &use_pickle)
                     : is_tensor ? fxl_read_tensor_meta_json(member, &in->tensors, &weight.tensor)
-                                : fxl_json_copy(member, NULL);
+                                : fxl_json_copy(member, nullptr);
         if (!read) return fxl_json_fail_in(&members);
     }
     FXL_TRY(!members.failed);
@@ -168,7 +168,7 @@ static bool read_config(void *context, fxl_json value) {
     FXL_TRY(fxl_json_enter(value, FXL_JSON_OBJECT, &members));
     while (fxl_json_next(&members)) {
         bool read = fxl_text_is(members.key, "config") ? read_payloads(context, members.value)
-                                                       : fxl_json_copy(members.value, NULL);
+                                                       : fxl_json_copy(members.value, nullptr);
         if (!read) return fxl_json_fail_in(&members);
     }
     return !members.failed;
@@ -190,10 +190,10 @@ static bool index_payloads(indexer *in, const fxl_program *program) {
 }
 
 const fxl_tensor_meta *fxl_spec_tensor(const fxl_program *program, uint32_t spec) {
-    const fxl_arg *arg = spec == FXL_NONE ? NULL : &program->input_specs.items[spec].arg;
-    if (!arg || arg->kind != FXL_ARG_VALUE) return NULL;
+    const fxl_arg *arg = spec == FXL_NONE ? nullptr : &program->input_specs.items[spec].arg;
+    if (!arg || arg->kind != FXL_ARG_VALUE) return nullptr;
     const fxl_value *value = &program->graphs.items[0].values.items[arg->value];
-    return value->kind == FXL_VALUE_TENSOR ? value->tensor : NULL;
+    return value->kind == FXL_VALUE_TENSOR ? value->tensor : nullptr;
 }
 
 static bool match_spec(indexer *in, const fxl_program *program, uint32_t index) {

@@ -52,7 +52,7 @@ static const fxl_spec *spec_at(const fxl_diff_side *side, uint32_t node) {
     const fxl_specs *specs = &side->program->input_specs;
     return node < specs->count && side->program->graphs.items->nodes.items[node].op == FXL_OP_PLACEHOLDER
                ? &specs->items[node]
-               : NULL;
+               : nullptr;
 }
 
 static bool find_pairs(fxl_job *job, const fxl_model *const models[2], const fxl_program *const programs[2],

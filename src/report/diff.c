@@ -26,7 +26,7 @@ static void open_entry(differ *d, const comparison *c) {
     d->is_different = true;
     fxl_json_open(&d->to.json, '{');
     if (c && d->comparisons.count > 1)
-        fxl_json_name(fxl_json_key(&d->to.json, "program"), c->programs[c->programs[1] != NULL]->name);
+        fxl_json_name(fxl_json_key(&d->to.json, "program"), c->programs[c->programs[1] != nullptr]->name);
 }
 
 static void write_sides(fxl_json_writer *json, const fxl_difference *difference) {
@@ -125,7 +125,7 @@ static bool write_section(differ *d, const comparison *c, const char *what) {
         if (!c->programs[s] || c->programs[!s]) continue;
         fxl_difference difference = {what, fxl_name_text(c->programs[s]->name)};
         difference.sides[s] = FXL_TEXT("program");
-        open_entry(d, NULL);
+        open_entry(d, nullptr);
         write_sides(&d->to.json, &difference);
     }
     return true;
@@ -185,7 +185,7 @@ static const fxl_program *program_named(const fxl_model *model, fxl_name name) {
     for (uint32_t i = 0; i < model->programs.count; i++) {
         if (fxl_name_compare(model->programs.items[i].name, name) == 0) return &model->programs.items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool start_diff(fxl_job *job) {
@@ -209,7 +209,7 @@ static bool start_diff(fxl_job *job) {
                                program_named(after, before->programs.items[i].name)));
     for (uint32_t i = 0; i < after->programs.count; i++) {
         if (!program_named(before, after->programs.items[i].name))
-            FXL_TRY(add_comparison(job, d, NULL, &after->programs.items[i]));
+            FXL_TRY(add_comparison(job, d, nullptr, &after->programs.items[i]));
     }
     return true;
 }

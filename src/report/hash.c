@@ -31,7 +31,7 @@ static bool encode_once(fxl_arena *arena, fxl_text_map *seen, fxl_out *piece, fx
     fxl_text_slot *slot;
     FXL_TRY(fxl_out_take(piece, &text) && (slot = fxl_text_map_at(arena, seen, text)));
     fxl_encode_text(out, text);
-    return (slot->value = fxl_arena_copy(arena, &seen->count, 1, sizeof seen->count)) != NULL;
+    return (slot->value = fxl_arena_copy(arena, &seen->count, 1, sizeof seen->count)) != nullptr;
 }
 
 typedef struct graph_encoder {
@@ -44,7 +44,7 @@ typedef struct graph_encoder {
 } graph_encoder;
 
 static bool encode_node(graph_encoder *e, const fxl_graph *graph, const fxl_node *node, uint32_t *next) {
-    fxl_encoder encoder = {&e->piece, NULL, e->graph_numbers};
+    fxl_encoder encoder = {&e->piece, nullptr, e->graph_numbers};
     e->values.count = 0;
     FXL_TRY(fxl_args_values(e->arena, &node->outputs, &e->values));
     fxl_encode_call(&encoder, node);
@@ -131,7 +131,7 @@ static bool encode_program(hashing *h, fxl_task *task, fxl_program *program) {
     for (uint32_t i = 0; i < program->input_specs.count; i++) {
         const fxl_spec *spec = &program->input_specs.items[i];
         fxl_encode_number(out, (uint64_t)spec->kind << 1 | spec->persistent);
-        fxl_encode_text(out, fxl_name_text(spec->kind == FXL_SPEC_CONSTANT_INPUT ? NULL : spec->target));
+        fxl_encode_text(out, fxl_name_text(spec->kind == FXL_SPEC_CONSTANT_INPUT ? nullptr : spec->target));
     }
     fxl_encode_number(out, contract.count);
     for (uint32_t i = 0; i < contract.count; i++) {
@@ -139,7 +139,7 @@ static bool encode_program(hashing *h, fxl_task *task, fxl_program *program) {
         fxl_encode_text(out, contract.items[i].subject);
         fxl_encode_text(out, contract.items[i].text);
     }
-    fxl_encode_text(out, fxl_name_text(h->programs.count > 1 ? program->name : NULL));
+    fxl_encode_text(out, fxl_name_text(h->programs.count > 1 ? program->name : nullptr));
     fxl_sha256_add(&h->sha, fxl_out_contents(out));
     out->length = 0;
     return out->status == FXL_OK;

@@ -8,9 +8,8 @@ typedef struct tally {
     uint32_t count;
 } tally;
 
-static int order_by_count(const void *left, const void *right, const void *context) {
+static int order_by_count(const void *left, const void *right, const void *) {
     const tally *a = left, *b = right;
-    (void)context;
     return a->count != b->count ? FXL_ORDER(b->count, a->count) : fxl_name_compare(a->target, b->target);
 }
 
@@ -30,7 +29,7 @@ static bool describe_operators(fxl_arena *scratch, fxl_json_writer *json, const 
         tallies.items[*place].count++;
         calls++;
     }
-    FXL_TRY(FXL_SORT(scratch, &tallies, order_by_count, NULL));
+    FXL_TRY(FXL_SORT(scratch, &tallies, order_by_count, nullptr));
     fxl_json_int(fxl_json_key(json, "nodes"), calls);
     fxl_json_open(fxl_json_key(json, "operators"), '{');
     for (uint32_t i = 0; i < tallies.count; i++) {
@@ -120,9 +119,9 @@ static void describe_contents(fxl_json_writer *json, const fxl_model *model) {
 }
 
 static bool report_info(fxl_job *job) {
-    static const char *const layouts[] = {NULL, "flat", "pickled", "raw"};
+    static const char *const layouts[] = {nullptr, "flat", "pickled", "raw"};
     const fxl_model *model = job->model;
-    const fxl_program *first = model->programs.count ? model->programs.items : NULL;
+    const fxl_program *first = model->programs.count ? model->programs.items : nullptr;
     fxl_describer to = fxl_describer_for(job);
     fxl_json_writer *json = &to.json;
     fxl_json_open(json, '{');

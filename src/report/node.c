@@ -4,8 +4,8 @@
 #include "layout/palette.h"
 #include "report/describe.h"
 
-#define MAX_CONSUMERS 1000
-#define MAX_INPUTS 1000
+constexpr int MAX_CONSUMERS = 1000;
+constexpr int MAX_INPUTS = 1000;
 
 typedef struct subject {
     fxl_describer to;
@@ -41,8 +41,8 @@ static void write_role(subject *of, uint32_t index) {
     fxl_json_writer *json = &of->to.json;
     const fxl_spec *spec = fxl_input_spec(of->program, of->graph_index, index);
     const fxl_node *node = &of->graph->nodes.items[index];
-    fxl_name attribute = node->op == FXL_OP_GET_ATTR && !node->args.count ? node->target : NULL;
-    fxl_json_chars(fxl_json_key(json, "kind"), spec ? fxl_spec_kind_name(spec->kind) : NULL);
+    fxl_name attribute = node->op == FXL_OP_GET_ATTR && !node->args.count ? node->target : nullptr;
+    fxl_json_chars(fxl_json_key(json, "kind"), spec ? fxl_spec_kind_name(spec->kind) : nullptr);
     fxl_json_name(fxl_json_key(json, "stateName"),
                   spec && fxl_spec_is_weight(spec) ? spec->target : attribute);
 }

@@ -21,7 +21,7 @@ static bool read_keys(void *context, fxl_json json) {
         fxl_json_type type = fxl_json_peek(items.value);
         fxl_arg key = {.kind = type == FXL_JSON_STRING ? FXL_ARG_STRING : FXL_ARG_INT};
         if (type == FXL_JSON_ARRAY) {
-            FXL_TRY(items.count == 1 ? read_keys(keys, items.value) : fxl_json_copy(items.value, NULL));
+            FXL_TRY(items.count == 1 ? read_keys(keys, items.value) : fxl_json_copy(items.value, nullptr));
             continue;
         }
         FXL_TRY(type == FXL_JSON_STRING ? fxl_json_get_string(items.value, &key.text)
@@ -80,7 +80,7 @@ static bool print_tree(call_printer *p, const fxl_pytree *node) {
         if (i) fxl_out_chars(p->out, ", ");
         if (keys.count && !is_dict && keys.items[i].kind == FXL_ARG_STRING)
             keys.items[i].kind = FXL_ARG_OPAQUE;
-        if (keys.count) fxl_print_arg(p->out, p->program, NULL, &keys.items[i]);
+        if (keys.count) fxl_print_arg(p->out, p->program, nullptr, &keys.items[i]);
         if (keys.count) fxl_out_chars(p->out, is_dict ? ": " : "=");
         FXL_TRY(print_tree(p, &node->children.items[i]));
     }
@@ -115,12 +115,12 @@ static bool print_call(call_printer *p, const fxl_call_signature *call) {
     fxl_out_char(p->out, '(');
     for (uint32_t i = 0; i < positional->children.count; i++) {
         if (i) fxl_out_chars(p->out, ", ");
-        FXL_TRY(print_parameter(p, names && i < names->count ? names->items[i] : NULL,
+        FXL_TRY(print_parameter(p, names && i < names->count ? names->items[i] : nullptr,
                                 &positional->children.items[i]));
     }
     for (uint32_t i = 0; i < keys.count; i++) {
         fxl_out_chars(p->out, i ? ", " : positional->children.count ? ", *, " : "*, ");
-        FXL_TRY(print_parameter(p, keys.items[i].kind == FXL_ARG_STRING ? keys.items[i].text : NULL,
+        FXL_TRY(print_parameter(p, keys.items[i].kind == FXL_ARG_STRING ? keys.items[i].text : nullptr,
                                 &keywords->children.items[i]));
     }
     fxl_out_chars(p->out, ") -> ");

@@ -12,5 +12,5 @@ const fxl_reporter *fxl_find_reporter(const char *name) {
     for (size_t i = 0; i < FXL_COUNT_OF(reporters); i++) {
         if (strcmp(reporters[i]->name, name) == 0) return reporters[i];
     }
-    return NULL;
+    return nullptr;
 }

@@ -79,8 +79,7 @@ static bool write_modules(fxl_task *task, fxl_json_writer *json, const fxl_stats
     return true;
 }
 
-static int order_by_cost(const void *left, const void *right, const void *context) {
-    (void)context;
+static int order_by_cost(const void *left, const void *right, const void *) {
     const fxl_operator_cost *a = left, *b = right;
     return a->flops != b->flops ? FXL_ORDER(b->flops, a->flops) : FXL_ORDER(b->calls, a->calls);
 }
@@ -104,13 +103,13 @@ static void write_operators(fxl_json_writer *json, const fxl_stats *stats) {
 static void write_dims(fxl_json_writer *json, const fxl_stats *stats) {
     fxl_json_open(fxl_json_key(json, "dims"), '[');
     for (uint32_t i = 0; i < stats->bindings.count + stats->unbound.count; i++) {
-        const fxl_binding *binding = i < stats->bindings.count ? &stats->bindings.items[i] : NULL;
+        const fxl_binding *binding = i < stats->bindings.count ? &stats->bindings.items[i] : nullptr;
         fxl_json_open(json, '{');
         fxl_json_name(fxl_json_key(json, "symbol"),
                       binding ? binding->symbol : stats->unbound.items[i - stats->bindings.count]);
         if (binding) fxl_json_int(fxl_json_key(json, "value"), binding->value);
         if (!binding) fxl_json_null(fxl_json_key(json, "value"));
-        fxl_json_chars(fxl_json_key(json, "from"), !binding ? NULL : binding->is_given ? "given" : "hint");
+        fxl_json_chars(fxl_json_key(json, "from"), !binding ? nullptr : binding->is_given ? "given" : "hint");
         fxl_json_close(json, '}');
     }
     fxl_json_close(json, ']');
@@ -125,7 +124,7 @@ static bool report_stats(fxl_job *job) {
     FXL_TRY((program = fxl_model_chosen_program(task, job->model)) &&
             (ties = FXL_NEW(&task->scratch, uint32_t, program->input_specs.count)));
     FXL_TRY(find_ties(task, job->model, program, ties) && fxl_program_stats(task, program, ties, &stats));
-    FXL_TRY(FXL_SORT(&task->scratch, &stats.operators, order_by_cost, NULL));
+    FXL_TRY(FXL_SORT(&task->scratch, &stats.operators, order_by_cost, nullptr));
     fxl_json_open(json, '{');
     fxl_json_name(fxl_json_key(json, "program"), program->name);
     write_cost(json, stats.of_module);

@@ -40,7 +40,7 @@ static bool list_tensors(fxl_job *job) {
     for (uint32_t i = 0; i < weights.list.count; i++) {
         const fxl_weight *weight = &weights.list.items[i];
         const fxl_arg *input =
-            weight->spec == FXL_NONE ? NULL : &program->input_specs.items[weight->spec].arg;
+            weight->spec == FXL_NONE ? nullptr : &program->input_specs.items[weight->spec].arg;
         fxl_json_open(&to.json, '{');
         describe_weight(&to, weight);
         if (input && input->kind == FXL_ARG_VALUE) {

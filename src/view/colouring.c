@@ -32,7 +32,7 @@ static bool count_costs(fxl_task *task, const fxl_view *view, const struct measu
                         double *numbers) {
     const fxl_outline *outline = &view->picture.outline;
     fxl_stats stats;
-    FXL_TRY(fxl_program_stats(task, outline->program, NULL, &stats));
+    FXL_TRY(fxl_program_stats(task, outline->program, nullptr, &stats));
     for (uint32_t i = 0; i < outline->node_count; i++) {
         const fxl_item *item = fxl_item_at(outline, i);
         double cost;
@@ -65,7 +65,8 @@ static bool take_numbers(fxl_task *task, fxl_view *view, fxl_named_numbers *give
         return fxl_fail_at(task, "the numbers to colour by");
     FXL_TRY(fxl_view_name_items(view));
     for (uint32_t i = 0; i < outline->items.count; i++) {
-        const double *number = fxl_item_at(outline, i)->parent != FXL_NONE ? number_of(view, given, i) : NULL;
+        const double *number =
+            fxl_item_at(outline, i)->parent != FXL_NONE ? number_of(view, given, i) : nullptr;
         if (number) heat->numbers[i] = *number;
     }
     fill_groups(outline, heat->numbers, outline->node_count, false);
@@ -76,7 +77,7 @@ static bool take_numbers(fxl_task *task, fxl_view *view, fxl_named_numbers *give
     fxl_name heading =
         fxl_intern(&view->picture.strings, given->heading.length ? given->heading : FXL_TEXT("Your numbers"));
     heat->title = fxl_name_chars(heading);
-    return heading != NULL;
+    return heading != nullptr;
 }
 
 static bool find_numbers(fxl_task *task, fxl_view *view, const char *by, fxl_heat *heat) {

@@ -3,7 +3,7 @@
 
 #include "view/view.h"
 
-#define MAX_NEIGHBOURS 200
+constexpr int MAX_NEIGHBOURS = 200;
 
 static void write_link_members(fxl_json_writer *json, fxl_view *view, uint32_t index) {
     static const char kinds[][9] = {"operator", "input",   "output", "weight", "module",
@@ -123,7 +123,7 @@ static void write_group(fxl_json_writer *json, const fxl_picture *picture, uint3
 static const fxl_merged_node *merged_node(const fxl_view *view, uint32_t index) {
     const fxl_item *item = fxl_item_at(&view->picture.outline, index);
     return view->picture.merged && !fxl_item_is_group(item) ? &view->merge.nodes[item->graph][item->node]
-                                                            : NULL;
+                                                            : nullptr;
 }
 
 static void write_differences(fxl_json_writer *json, fxl_view *view, const fxl_differences *differences) {

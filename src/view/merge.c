@@ -165,7 +165,7 @@ static const fxl_program *compared_program(fxl_task *task, const fxl_model *mode
 
 bool fxl_merge_programs(fxl_task *task, const fxl_model *before, const fxl_model *after, fxl_merge *merge) {
     const fxl_program *old = compared_program(task, before, after),
-                      *now = old ? compared_program(task, after, before) : NULL;
+                      *now = old ? compared_program(task, after, before) : nullptr;
     merge->task = (fxl_task){.error = task->error};
     FXL_TRY(now && fxl_diff_programs(&merge->task, before, old, after, now, &merge->diff));
     old = merge->diff.sides[FXL_BEFORE].program;

@@ -10,10 +10,10 @@ static bool add_number(fxl_task *task, fxl_named_numbers *numbers, fxl_text name
     if (!isfinite(number)) return true;
     fxl_name kept = fxl_intern(&numbers->names, name);
     fxl_text_slot *slot =
-        kept ? fxl_text_map_at(&task->scratch, &numbers->by_name, fxl_name_text(kept)) : NULL;
+        kept ? fxl_text_map_at(&task->scratch, &numbers->by_name, fxl_name_text(kept)) : nullptr;
     FXL_TRY(slot);
     if (slot->value) return fxl_fail(task, FXL_MALFORMED, "'%.*s' has two numbers", FXL_QUOTE(name));
-    return (slot->value = fxl_arena_copy(&task->scratch, &number, 1, sizeof number)) != NULL;
+    return (slot->value = fxl_arena_copy(&task->scratch, &number, 1, sizeof number)) != nullptr;
 }
 
 static bool read_object(void *numbers, fxl_json object) {
@@ -47,7 +47,7 @@ static bool take_cell(fxl_text *rest, char separator, fxl_out *cell) {
 }
 
 static bool is_number(char *cell, char separator, double *number) {
-    char *end, *comma = separator == ';' ? strchr(cell, ',') : NULL;
+    char *end, *comma = separator == ';' ? strchr(cell, ',') : nullptr;
     if (comma) *comma = '.';
     *number = strtod(cell, &end);
     return end != cell && !fxl_text_trim(fxl_text_of(end)).length;

@@ -92,10 +92,7 @@ typedef struct edge_ends {
         return room;                                                                                         \
     }
 #define STORED(name, rows)                                                                                   \
-    static const void *name(const scene *s, uint32_t first, uint32_t end, void *room) {                      \
-        (void)end, (void)room;                                                                               \
-        return &(rows)[first];                                                                               \
-    }
+    static const void *name(const scene *s, uint32_t first, uint32_t, void *) { return &(rows)[first]; }
 #define BOX (s->picture->boxes.items[i])
 #define EDGE (s->picture->edges.items[i])
 #define LABEL (s->picture->labels.items[s->labels.items[i]])

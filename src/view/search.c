@@ -4,7 +4,7 @@
 #include "ir/print.h"
 #include "view/view.h"
 
-#define MAX_TERMS 16
+constexpr int MAX_TERMS = 16;
 
 enum { NAME = 1, OPERATOR = 2, MODULE = 4, DTYPE = 8, SHAPE = 16, ANY_FIELD = 31 };
 
@@ -175,7 +175,7 @@ static bool read_regex(search *state, fxl_text *rest, term *read) {
     read->word = fxl_text_slice(*rest, 0, end);
     *rest = fxl_text_from(*rest, end);
     if (!fxl_text_skip(rest, "/i")) fxl_text_skip(rest, "/");
-    return (read->regex = fxl_regex_compile(state->task, read->word)) != NULL;
+    return (read->regex = fxl_regex_compile(state->task, read->word)) != nullptr;
 }
 
 bool fxl_view_search(fxl_task *task, const fxl_view *view, fxl_text query, fxl_indices *hits) {

@@ -61,7 +61,7 @@ bool fxl_view_name_items(fxl_view *view) {
     view->item_of_key.count = 0;
     if (keys && name_items(view, keys, &scratch)) view->keys = keys;
     fxl_arena_free(&scratch);
-    return view->keys != NULL;
+    return view->keys != nullptr;
 }
 
 uint32_t fxl_view_find_key(const fxl_view *view, fxl_text key) {

@@ -85,7 +85,8 @@ static void write_arguments(printer *p, const fxl_node *node) {
     uint32_t positional = 0;
     while (positional < args.count && args.items[positional].passed != FXL_PASSED_BY_KEYWORD) positional++;
     write_items(p, args.items, positional, "', args=(", ')');
-    write_items(p, args.count ? args.items + positional : NULL, args.count - positional, ", kwargs={", '}');
+    write_items(p, args.count ? args.items + positional : nullptr, args.count - positional, ", kwargs={",
+                '}');
 }
 
 /* The metadata holds strings and reprs alike. A number or a container is taken for the latter. */

@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { compile } from '../../tools/compile.js';
-import { ToolError, listFiles, main, program, root, run } from '../../tools/system.js';
+import { CLANG_VERSION, ToolError, listFiles, main, program, root, run } from '../../tools/system.js';
 
 const LINE_TARGET = 90;
 const [MAGIC, FUNCTION_TAG, COUNTERS_TAG] = [0x67636461, 0x01000000, 0x01a10000];
@@ -55,7 +55,7 @@ function tally(report, build) {
 await main(() => {
   const named = process.argv.slice(2);
   const tests = named.length > 0 ? named : listFiles('tests', /\.test\.js$/).filter(runsInNode);
-  const llvmCov = program('llvm-cov', 'llvm');
+  const llvmCov = program(`llvm-cov-${CLANG_VERSION}`, `llvm-${CLANG_VERSION}`);
   run(process.execPath, ['tools/build.js', '--quick', '--native']);
   const build = compile('coverage');
   const counters = join(build, 'counters');

@@ -17,7 +17,7 @@ static void load(const unsigned char *bytes, size_t size) {
 
 static void read_expression(const unsigned char *bytes, size_t size) {
     fxl_error error;
-    fxl_task task = fxl_task_start(NULL, &error);
+    fxl_task task = fxl_task_start(nullptr, &error);
     fxl_model *model = fxl_model_new();
     fxl_name source = fxl_intern(model->strings, (fxl_text){(const char *)bytes, size});
     check(fxl_read_formula(&task, fxl_model_expr_builder(model), source), "expression", "no formula", &error);
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     memcpy(bytes, data, size);
     mend_checksums(bytes, size);
     if (!use || strcmp(use, "everything") == 0)
-        exercise(bytes, size, NULL, 8);
+        exercise(bytes, size, nullptr, 8);
     else if (strcmp(use, "expression") == 0)
         read_expression(bytes, size);
     else if (strcmp(use, "weights") == 0)

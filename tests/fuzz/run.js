@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { compile } from '../../tools/compile.js';
-import { ToolError, installDebian, main, root, run } from '../../tools/system.js';
+import { CLANG_VERSION, ToolError, installDebian, main, root, run } from '../../tools/system.js';
 import { filesIn, fixture, withModel } from '../support.js';
 import { programText } from '../zip.js';
 
@@ -49,7 +49,7 @@ await main(async () => {
     options: { seconds: { type: 'string', default: '300' } },
     allowPositionals: true,
   });
-  installDebian('clang', 'libclang-rt-dev');
+  installDebian(`clang-${CLANG_VERSION}`, `libclang-rt-${CLANG_VERSION}-dev`);
   const fuzzer = join(compile('fuzz', ['fuzz']), 'fuzz');
   for (const name of positionals.length > 0 ? positionals : Object.keys(TARGETS)) {
     const target = TARGETS[name];

@@ -34,16 +34,15 @@ static bool fails(fault_kind kind) { return kind == fault.kind && fault.countdow
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
-void *__wrap_malloc(size_t size) { return fails(ALLOCATION) ? NULL : __real_malloc(size); }
+void *__wrap_malloc(size_t size) { return fails(ALLOCATION) ? nullptr : __real_malloc(size); }
 void *__wrap_calloc(size_t count, size_t size) {
-    return fails(ALLOCATION) ? NULL : __real_calloc(count, size);
+    return fails(ALLOCATION) ? nullptr : __real_calloc(count, size);
 }
 void *__wrap_realloc(void *block, size_t size) {
-    return fails(ALLOCATION) ? NULL : __real_realloc(block, size);
+    return fails(ALLOCATION) ? nullptr : __real_realloc(block, size);
 }
 
-static fxl_status read_original(void *user, uint64_t offset, void *buffer, size_t length) {
-    (void)user;
+static fxl_status read_original(void *, uint64_t offset, void *buffer, size_t length) {
     if (fails(READ)) return FXL_IO_FAILED;
     if (fails(WAIT)) return FXL_PENDING;
     if (length) memcpy(buffer, original + offset, length);
@@ -57,9 +56,9 @@ static bool write_output(void *user, const void *bytes, size_t length) {
 /* Each attempt has a model of its own, since a model remembers what it has read. A NULL `op` is the loading.
  */
 static fxl_status perform_with_fault(const operation *op, size_t place, capture *output, fxl_error *error) {
-    fxl_source source = {NULL, original_size, read_original};
+    fxl_source source = {nullptr, original_size, read_original};
     fxl_sink sink = {output, write_output};
-    fxl_model *model = NULL;
+    fxl_model *model = nullptr;
     output->size = 0;
     *error = (fxl_error){0};
     fault.countdown = op ? 0 : place;
@@ -133,7 +132,7 @@ static bool swap_word(size_t place, capture *input) {
 
 static void try_input(const capture *input, const fxl_model *intact) {
     const char *keep = getenv("FXLENS_KEEP");
-    FILE *kept = keep ? fopen(keep, "wb") : NULL;
+    FILE *kept = keep ? fopen(keep, "wb") : nullptr;
     if (kept) {
         fwrite(input->bytes, 1, input->size, kept);
         fclose(kept);
@@ -161,12 +160,12 @@ static void damage_each(const char *kind, const fxl_model *intact) {
 }
 
 int main(int argc, char **argv) {
-    FILE *file = argc == 5 ? fopen(argv[4], "rb") : NULL;
+    FILE *file = argc == 5 ? fopen(argv[4], "rb") : nullptr;
     if (!file) return 2;
     original_size = fread(original, 1, sizeof original, file);
     fclose(file);
-    step = strtoul(argv[2], NULL, 10);
-    random_state = strtoul(argv[3], NULL, 10);
+    step = strtoul(argv[2], nullptr, 10);
+    random_state = strtoul(argv[3], nullptr, 10);
 
     fxl_source source = fxl_memory_source(original, original_size);
     fxl_model *intact;
@@ -177,7 +176,7 @@ int main(int argc, char **argv) {
         [ALLOCATION] = "allocation", [READ] = "read", [WAIT] = "wait", [WRITE] = "write"};
     while (fault.kind <= WRITE && strcmp(argv[1], faults[fault.kind]) != 0) fault.kind++;
     if (fault.kind <= WRITE) {
-        fail_each(NULL);
+        fail_each(nullptr);
         for (size_t i = 0; i < OPERATION_COUNT; i++) fail_each(&operations[i]);
     } else {
         damage_each(argv[1], intact);

@@ -48,7 +48,7 @@ static void print_output(const operation *op, const fxl_model *model) {
 }
 
 int main(int argc, char **argv) {
-    FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
+    FILE *file = argc == 2 ? fopen(argv[1], "rb") : nullptr;
     if (!file || fseek(file, 0, SEEK_END) != 0) return 2;
     fxl_source source = {file, (uint64_t)ftell(file), read_file};
     fxl_model *model;

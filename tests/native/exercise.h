@@ -110,15 +110,16 @@ static inline fxl_status run_job(const operation *op, const fxl_model *model, co
 static inline fxl_status perform(const operation *op, const fxl_model *model, const fxl_model *other,
                                  const fxl_sink *sink, fxl_error *error) {
     fxl_request request = {op->options, !!op->options[0].name + !!op->options[1].name};
-    fxl_request comparison = {.other = op->compares ? other : NULL};
-    fxl_model *result = NULL;
-    fxl_view *view = NULL;
+    fxl_request comparison = {.other = op->compares ? other : nullptr};
+    fxl_model *result = nullptr;
+    fxl_view *view = nullptr;
     fxl_status status;
     switch (op->kind) {
     case PASS:
         do status = fxl_transform(model, op->name, &request, &result, error);
         while (status == FXL_PENDING);
-        if (status == FXL_OK) status = run_job(&(operation){EXPORT, op->format}, result, NULL, sink, error);
+        if (status == FXL_OK)
+            status = run_job(&(operation){EXPORT, op->format}, result, nullptr, sink, error);
         fxl_model_free(result);
         return status;
     case VIEW:

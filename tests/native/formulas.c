@@ -8,7 +8,7 @@
 int main(void) {
     static char line[1 << 16];
     fxl_error error;
-    fxl_task task = fxl_task_start(NULL, &error);
+    fxl_task task = fxl_task_start(nullptr, &error);
     fxl_model *model = fxl_model_new();
     fxl_out out = fxl_out_to_memory(&task.scratch);
     while (fgets(line, sizeof line, stdin)) {

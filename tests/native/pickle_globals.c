@@ -14,7 +14,7 @@ int main(void) {
     fxl_model *model;
     fxl_error error;
     if (fxl_load(&source, &model, &error) != FXL_OK) return EXIT_FAILURE;
-    fxl_task task = fxl_task_start(NULL, &error);
+    fxl_task task = fxl_task_start(nullptr, &error);
     fxl_pickle_globals found;
     bool listed = fxl_list_pickle_globals(&task, model, &found);
     for (uint32_t i = 0; i < found.list.count; i++) {

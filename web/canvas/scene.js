@@ -33,6 +33,10 @@ const decoder = new TextDecoder();
 export class Scene {
   /** @type {string[]} */
   #strings = [];
+  /** @type {Header} */
+  header;
+  /** @type {Record<string, Uint8Array | Uint32Array | Float32Array>} */
+  columns;
 
   /**
    * @param {Uint8Array<ArrayBuffer>} bytes
@@ -40,9 +44,7 @@ export class Scene {
    */
   constructor(bytes, base) {
     const headerEnd = 4 + new DataView(bytes.buffer).getUint32(0, true);
-    /** @type {Header} */
     this.header = { ...base?.header, ...JSON.parse(decoder.decode(bytes.subarray(4, headerEnd))) };
-    /** @type {Record<string, Uint8Array | Uint32Array | Float32Array>} */
     this.columns = { ...base?.columns };
     for (const [name, [type, offset, count]] of Object.entries(this.header.columns)) {
       this.columns[name] = new ARRAYS[type](bytes.buffer, headerEnd + offset, count);

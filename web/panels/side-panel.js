@@ -29,7 +29,7 @@ export class SidePanel {
   #tabs = h('div', { class: 'tabs', role: 'tablist', 'aria-label': 'Panels' });
   #grip = h('div', { class: 'grip' });
   element = h('div', { class: 'panel', hidden: true }, this.#grip, this.#tabs);
-  toggle = iconButton('panel', 'Side panel', () => this.#setOpen(this.element.hidden));
+  toggle = iconButton('panel', 'Side panel', () => this.#setOpen(Boolean(this.element.hidden)));
   /** @type {Map<string, {sheet: HTMLElement, made: ReturnType<Tab>}>} */
   #sheets = new Map();
   #current = '';

@@ -4,8 +4,7 @@
 #include "pass/pass.h"
 
 /* For anything that starts with its name. */
-static int order_by_name(const void *a, const void *b, const void *context) {
-    (void)context;
+static int order_by_name(const void *a, const void *b, const void *) {
     return fxl_name_compare(*(const fxl_name *)a, *(const fxl_name *)b);
 }
 
@@ -25,7 +24,7 @@ static bool drop_provenance(fxl_task *task, fxl_model *model, fxl_graph *graph) 
             if (!*is_dropped) metadata->items[kept++] = metadata->items[j];
         }
         metadata->count = metadata->capacity = kept;
-        FXL_TRY(kept < 2 || FXL_SORT(&task->scratch, metadata, order_by_name, NULL));
+        FXL_TRY(kept < 2 || FXL_SORT(&task->scratch, metadata, order_by_name, nullptr));
     }
     return true;
 }
@@ -50,8 +49,8 @@ static bool to_torch_form(fxl_task *task, fxl_model *model, fxl_program *program
     program->metadata = (fxl_metadata){0};
     program->namedtuples.count = 0;
     program->in_torch_order = true;
-    return fxl_sort_ranges(scratch, program) && FXL_SORT(scratch, &program->guards, order_by_name, NULL) &&
-           FXL_SORT(scratch, &program->module_calls, order_by_name, NULL);
+    return fxl_sort_ranges(scratch, program) && FXL_SORT(scratch, &program->guards, order_by_name, nullptr) &&
+           FXL_SORT(scratch, &program->module_calls, order_by_name, nullptr);
 }
 
 static bool canonicalize(fxl_task *task, fxl_model *model) {
@@ -61,7 +60,7 @@ static bool canonicalize(fxl_task *task, fxl_model *model) {
         fxl_program *program = &model->programs.items[i];
         FXL_TRY((match_torch ? to_torch_form : to_default_form)(task, model, program));
         FXL_TRY(fxl_rename(task, model, program, match_torch));
-        FXL_TRY(FXL_SORT(&task->scratch, &program->opsets, order_by_name, NULL));
+        FXL_TRY(FXL_SORT(&task->scratch, &program->opsets, order_by_name, nullptr));
     }
     return true;
 }

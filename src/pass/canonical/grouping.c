@@ -99,7 +99,7 @@ static bool find_later_calls(grouper *g) {
 
 static bool offer(grouper *g, uint32_t holder, uint32_t item) {
     uint32_t place = item < g->count ? item : first_place(g, item - g->count);
-    return fxl_heap_push(g->o->arena, &g->groups.items[holder].ready, place, item, NULL, NULL);
+    return fxl_heap_push(g->o->arena, &g->groups.items[holder].ready, place, item, nullptr, nullptr);
 }
 
 /* Counts a wait in each group that holds `to` but not `from`, or takes it back. */
@@ -175,7 +175,7 @@ bool fxl_group_by_module(const fxl_ordering *o, const fxl_module_tree *tree, con
     uint32_t current = g.paths.items[g.paths.starts[g.count] - 1];
     for (uint32_t taken = 0; taken + 1 < g.count;) {
         fxl_heap *ready = &g.groups.items[current].ready;
-        uint32_t item = ready->count ? fxl_heap_pop(ready, NULL, NULL) : FXL_NONE;
+        uint32_t item = ready->count ? fxl_heap_pop(ready, nullptr, nullptr) : FXL_NONE;
         if (item >= g.count) {
             current = item == FXL_NONE ? move_on(&g, current, is_taken) : item - g.count;
             continue;

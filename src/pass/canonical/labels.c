@@ -56,7 +56,7 @@ static void walk_from_anchors(labeller *l) {
     for (uint32_t i = 0; o->graph->nodes.items[i].op == FXL_OP_PLACEHOLDER; i++) {
         walk_from(l, i);
         const fxl_spec *spec =
-            is_root && i < program->input_specs.count ? &program->input_specs.items[i] : NULL;
+            is_root && i < program->input_specs.count ? &program->input_specs.items[i] : nullptr;
         if (spec && fxl_spec_is_weight(spec))
             l->colours[i] = fxl_hash_mix(spec->kind, fxl_name_hash(spec->target));
     }

@@ -47,7 +47,7 @@ static bool name_value(void *context, fxl_arg *arg) {
 
 static bool name_subgraph(void *context, fxl_arg *arg) {
     renamer *r = context;
-    return (r->program->graphs.items[arg->graph].name = numbered(r, "g", r->next_graph++)) != NULL;
+    return (r->program->graphs.items[arg->graph].name = numbered(r, "g", r->next_graph++)) != nullptr;
 }
 
 static bool name_node(renamer *r, fxl_node *node, uint32_t index) {
@@ -57,21 +57,21 @@ static bool name_node(renamer *r, fxl_node *node, uint32_t index) {
                          !fxl_node_is_call(node));
     if (!node->name) return true;
     if (node->op == FXL_OP_OUTPUT)
-        return (node->name = fxl_intern(r->model->strings, FXL_TEXT("output"))) != NULL;
+        return (node->name = fxl_intern(r->model->strings, FXL_TEXT("output"))) != nullptr;
     node->name = is_its_value ? r->graph->values.items[output->value].name : numbered(r, "n", index);
-    return node->name != NULL;
+    return node->name != nullptr;
 }
 
 /* The order of an expression's terms depends on its symbols' numbers, so the condition is printed anew. */
 static bool quote_condition(renamer *r, const fxl_arg *condition, fxl_arg *message) {
     const fxl_value *value = &r->graph->values.items[condition->value];
-    const fxl_formula *formula = fxl_value_is_sym(value) ? value->sym->formula : NULL;
+    const fxl_formula *formula = fxl_value_is_sym(value) ? value->sym->formula : nullptr;
     fxl_out_chars(&r->text, FXL_EXPRESSION_MESSAGE);
     fxl_out_name(&r->text, formula ? formula->display : value->name);
     fxl_out_chars(&r->text, " on node '");
     fxl_out_name(&r->text, value->name);
     fxl_out_char(&r->text, '\'');
-    return (message->text = fxl_out_intern(&r->text, r->model->strings)) != NULL;
+    return (message->text = fxl_out_intern(&r->text, r->model->strings)) != nullptr;
 }
 
 static bool reword_assertion(renamer *r, const fxl_node *node) {
@@ -90,7 +90,7 @@ static bool reword_assertion(renamer *r, const fxl_node *node) {
             translate(r, &subject));
     fxl_out_name(&r->text, subject);
     fxl_out_text(&r->text, fxl_text_from(text, length));
-    return (message->text = fxl_out_intern(&r->text, r->model->strings)) != NULL;
+    return (message->text = fxl_out_intern(&r->text, r->model->strings)) != nullptr;
 }
 
 static bool rename_graph(renamer *r, fxl_graph *graph) {

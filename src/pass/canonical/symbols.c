@@ -31,20 +31,18 @@ static int compare_bounds(const fxl_number *a, const fxl_number *b) {
     return a_open || b_open ? a_open - b_open : FXL_ORDER(a->integer, b->integer);
 }
 
-static int order_by_bounds(const void *left, const void *right, const void *context) {
-    (void)context;
+static int order_by_bounds(const void *left, const void *right, const void *) {
     const fxl_range *a = left, *b = right;
     int order = compare_bounds(&a->min, &b->min);
     return order ? order : compare_bounds(&a->max, &b->max);
 }
 
-static int order_by_key(const void *a, const void *b, const void *context) {
-    (void)context;
+static int order_by_key(const void *a, const void *b, const void *) {
     return fxl_name_compare(((const fxl_range *)a)->formula->source, ((const fxl_range *)b)->formula->source);
 }
 
 bool fxl_sort_ranges(fxl_arena *arena, fxl_program *program) {
-    return FXL_SORT(arena, &program->ranges, order_by_key, NULL);
+    return FXL_SORT(arena, &program->ranges, order_by_key, nullptr);
 }
 
 /* The order of the terms in a formula depends on the old numbers, so symbols that stand alone are numbered
@@ -53,7 +51,7 @@ bool fxl_canonical_symbols(fxl_task *task, fxl_model *model, fxl_program *progra
     numbering n = {&task->scratch, model->strings, fxl_out_to_memory(&task->scratch)};
     fxl_symbolic_numbers numbers = {0};
     FXL_TRY(fxl_list_symbolic_numbers(n.scratch, program, &numbers));
-    FXL_TRY(FXL_SORT(n.scratch, &program->ranges, order_by_bounds, NULL));
+    FXL_TRY(FXL_SORT(n.scratch, &program->ranges, order_by_bounds, nullptr));
     for (uint32_t i = 0; i < numbers.count; i++) {
         const fxl_expr *tree = numbers.items[i]->formula->tree;
         if (tree && tree->kind == FXL_EXPR_SYMBOL) FXL_TRY(number_symbol(&n, tree));

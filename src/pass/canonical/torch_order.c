@@ -39,7 +39,7 @@ static bool lists_values(const fxl_arg *arg) {
 static bool add_ranks(sorter *s, const fxl_arg *arg) {
     if (!lists_values(arg))
         return FXL_PUSH(s->arena, &s->keys,
-                        (key_part){NULL, arg->kind == FXL_ARG_VALUE ? s->ranks[arg->value] : NO_VALUE});
+                        (key_part){nullptr, arg->kind == FXL_ARG_VALUE ? s->ranks[arg->value] : NO_VALUE});
     for (uint32_t i = 0; i < arg->children.count; i++) FXL_TRY(add_ranks(s, &arg->children.items[i]));
     return true;
 }
@@ -74,7 +74,7 @@ static bool make_key(void *context, uint32_t node, uint32_t *key) {
     for (uint32_t i = 0; i < args->count; i++)
         FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){args->items[i].name, NAME}) &&
                 add_ranks(s, &args->items[i]));
-    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){NULL, END_OF_NODE}));
+    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){nullptr, END_OF_NODE}));
     *key = share_key(s, start);
     return true;
 }

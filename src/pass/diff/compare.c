@@ -88,7 +88,7 @@ static bool compare_arg(comparer *c, uint32_t position, const fxl_arg *const arg
     if (same) return true;
     fxl_name name = args[FXL_AFTER]    ? args[FXL_AFTER]->name
                     : args[FXL_BEFORE] ? args[FXL_BEFORE]->name
-                                       : NULL;
+                                       : nullptr;
     if (!same_form && follows_from_inputs(c, name)) return c->is_reshaped = true;
     if (fxl_name_text(name).length) {
         fxl_out_name(&c->name, name);
@@ -96,7 +96,7 @@ static bool compare_arg(comparer *c, uint32_t position, const fxl_arg *const arg
         fxl_out_int(&c->name, position);
     }
     for (int s = 0; s < 2; s++) {
-        const char *fallback = args[s] ? NULL : fxl_default_of(node_of(c, s)->target, name);
+        const char *fallback = args[s] ? nullptr : fxl_default_of(node_of(c, s)->target, name);
         if (fallback) fxl_out_chars(&c->texts[s], fallback);
         if (args[s]) fxl_print_arg(&c->texts[s], c->w[s].program, c->w[s].graph, args[s]);
     }
@@ -104,7 +104,7 @@ static bool compare_arg(comparer *c, uint32_t position, const fxl_arg *const arg
 }
 
 static const fxl_arg *counterpart(const fxl_args *args, const fxl_arg *arg, uint32_t position, bool by_name) {
-    const fxl_arg *in_place = position < args->count ? &args->items[position] : NULL;
+    const fxl_arg *in_place = position < args->count ? &args->items[position] : nullptr;
     if (!by_name || !fxl_name_text(arg->name).length ||
         (in_place && !fxl_name_compare(in_place->name, arg->name)))
         return in_place;
@@ -121,7 +121,8 @@ static bool compare_args(comparer *c, bool by_name) {
     }
     for (uint32_t i = 0; i < after->count; i++) {
         const fxl_arg *arg = &after->items[i];
-        if (!counterpart(before, arg, i, by_name)) FXL_TRY(compare_arg(c, i, (const fxl_arg *[]){NULL, arg}));
+        if (!counterpart(before, arg, i, by_name))
+            FXL_TRY(compare_arg(c, i, (const fxl_arg *[]){nullptr, arg}));
     }
     return true;
 }
@@ -186,7 +187,7 @@ static bool compare_calls(comparer *c) {
 
 /* `parameter f32[4, 2]` */
 static void print_input(comparer *c, int s, unsigned differences, bool with_name) {
-    const fxl_spec *spec = c->w[s].specs ? c->w[s].specs[c->nodes[s]] : NULL;
+    const fxl_spec *spec = c->w[s].specs ? c->w[s].specs[c->nodes[s]] : nullptr;
     const fxl_arg *given = node_of(c, s)->outputs.items;
     if (spec && spec->kind == FXL_SPEC_BUFFER && !spec->persistent)
         fxl_out_chars(&c->texts[s], "non-persistent ");
@@ -197,7 +198,7 @@ static void print_input(comparer *c, int s, unsigned differences, bool with_name
 }
 
 static bool note_input(comparer *c, int s) {
-    const fxl_spec *spec = c->w[s].specs ? c->w[s].specs[c->nodes[s]] : NULL;
+    const fxl_spec *spec = c->w[s].specs ? c->w[s].specs[c->nodes[s]] : nullptr;
     uint8_t kind = spec ? spec->kind : FXL_SPEC_USER_INPUT;
     if (!spec) fxl_out_format(&c->name, "%s.", fxl_name_chars(c->w[s].graph->name));
     fxl_out_text(&c->name, spec && spec->target ? fxl_name_text(spec->target)
@@ -246,7 +247,7 @@ fxl_change *fxl_change_at(fxl_task *task, fxl_diff *diff, fxl_place after) {
     fxl_place before = {graph->partner, graph->partners[after.node]};
     if (graph->changes[after.node] == FXL_NONE) {
         if (!FXL_PUSH(&task->scratch, &diff->changes, (fxl_change){FXL_CHANGED, {before, after}}))
-            return NULL;
+            return nullptr;
         graph->changes[after.node] = diff->sides[FXL_BEFORE].graphs[before.graph].changes[before.node] =
             diff->changes.count - 1;
     }

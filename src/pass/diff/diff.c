@@ -21,7 +21,7 @@ void fxl_print_difference(fxl_out *out, const fxl_difference *difference) {
 
 static uint32_t *new_nones(fxl_arena *arena, uint32_t count) {
     uint32_t *indices = fxl_arena_uninitialized(arena, count * sizeof *indices);
-    return indices ? memset(indices, 0xff, count * sizeof *indices) : NULL;
+    return indices ? memset(indices, 0xff, count * sizeof *indices) : nullptr;
 }
 
 /* Folding an FX graph drops nodes, and keeps the names of the rest. */
@@ -67,7 +67,7 @@ static bool hash_contents(fxl_arena *arena, const fxl_program *program, uint64_t
     for (uint32_t index = program->graphs.count; index-- > 1;) {
         const fxl_nodes *nodes = &program->graphs.items[index].nodes;
         for (uint32_t i = 0; i < nodes->count; i++) {
-            fxl_encode_call(&(fxl_encoder){&bytes, NULL, contents}, &nodes->items[i]);
+            fxl_encode_call(&(fxl_encoder){&bytes, nullptr, contents}, &nodes->items[i]);
             contents[index] += fxl_take_hash(&bytes);
         }
     }
@@ -131,12 +131,12 @@ static bool compare_contracts(fxl_task *task, fxl_diff *diff) {
     for (int s = 0; s < 2; s++)
         FXL_TRY(fxl_contract_of(task, diff->sides[s].model, diff->sides[s].program, &contracts[s]));
     while (at[0] < contracts[0].count || at[1] < contracts[1].count) {
-        int order = at[0] == contracts[0].count ? 1
-                    : at[1] == contracts[1].count
-                        ? -1
-                        : fxl_compare_clauses(&contracts[0].items[at[0]], &contracts[1].items[at[1]], NULL);
-        const fxl_clause *before = order <= 0 ? &contracts[0].items[at[0]++] : NULL;
-        const fxl_clause *after = order >= 0 ? &contracts[1].items[at[1]++] : NULL,
+        int order = at[0] == contracts[0].count   ? 1
+                    : at[1] == contracts[1].count ? -1
+                                                  : fxl_compare_clauses(&contracts[0].items[at[0]],
+                                                                        &contracts[1].items[at[1]], nullptr);
+        const fxl_clause *before = order <= 0 ? &contracts[0].items[at[0]++] : nullptr;
+        const fxl_clause *after = order >= 0 ? &contracts[1].items[at[1]++] : nullptr,
                          *either = order <= 0 ? before : after;
         if (order == 0 && fxl_text_equal(before->text, after->text)) continue;
         fxl_difference difference = {either->what, either->text.length ? either->subject : FXL_TEXT("")};

@@ -274,7 +274,7 @@ static bool match_inputs(matcher *m, const fxl_wiring w[2]) {
     for (int s = 0; s < 2; s++) {
         for (uint32_t i = 0, position = 0; i < w[s].graph->nodes.count; i++) {
             if (w[s].graph->nodes.items[i].op != FXL_OP_PLACEHOLDER) continue;
-            const fxl_spec *spec = w[s].specs && !by_order ? w[s].specs[i] : NULL;
+            const fxl_spec *spec = w[s].specs && !by_order ? w[s].specs[i] : nullptr;
             bool is_named = spec && spec->kind >= FXL_SPEC_PARAMETER && spec->kind <= FXL_SPEC_CUSTOM_OBJ;
             if (is_named && fxl_text_contains(fxl_name_text(spec->target), "lifted_tensor_")) continue;
             uint64_t role = is_named ? fxl_name_hash(spec->target) : position++;
@@ -297,7 +297,7 @@ static uint64_t module_of(const fxl_node *node) {
 static bool describe_nodes(matcher *m, side *s, const fxl_map *shared_modules, const uint64_t *contents) {
     const fxl_wiring *w = s->wiring;
     fxl_out bytes = fxl_out_to_memory(m->arena);
-    fxl_encoder encoder = {&bytes, NULL, NULL, true};
+    fxl_encoder encoder = {&bytes, nullptr, nullptr, true};
     for (uint32_t i = 0; i < w->graph->nodes.count; i++) {
         const fxl_node *node = &w->graph->nodes.items[i];
         if (s->partners[i] != FXL_NONE) continue;
@@ -315,7 +315,7 @@ static bool describe_nodes(matcher *m, side *s, const fxl_map *shared_modules, c
         const uint64_t looks[LIKENESS_COUNT] = {
             [EXACT] = fxl_hash_mix(call, type + inside),
             [CALL] = fxl_hash_mix(call, module),
-            [TARGET] = fxl_hash_mix(fxl_name_hash(fxl_node_is_call(node) ? node->target : NULL), module),
+            [TARGET] = fxl_hash_mix(fxl_name_hash(fxl_node_is_call(node) ? node->target : nullptr), module),
             [TYPE] = type,
             [MOVED_CALL] = call,
             [ANYTHING] = fxl_node_is_call(node) ? FXL_OP_CALL_FUNCTION : node->op};

@@ -64,7 +64,7 @@ typedef struct symbol_matcher {
 } symbol_matcher;
 
 static fxl_name symbol_of(const fxl_formula *formula) {
-    return formula && formula->tree && formula->tree->kind == FXL_EXPR_SYMBOL ? formula->tree->name : NULL;
+    return formula && formula->tree && formula->tree->kind == FXL_EXPR_SYMBOL ? formula->tree->name : nullptr;
 }
 
 static bool propose(symbol_matcher *m, fxl_name before, fxl_name after) {

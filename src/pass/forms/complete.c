@@ -1,4 +1,6 @@
 /* What an archive must state and an FX graph need not. None of it changes what the program computes. */
+#include <stdckdint.h>
+
 #include "pass/forms/to_export.h"
 
 typedef struct completion {
@@ -12,7 +14,7 @@ typedef struct completion {
 
 static const void *recall(const completion *c, const void *original) {
     uint32_t index = fxl_map_get(&c->done, (uintptr_t)original);
-    return index == FXL_NONE ? NULL : c->results.items[index];
+    return index == FXL_NONE ? nullptr : c->results.items[index];
 }
 
 static bool remember(completion *c, const void *original, const void *result) {
@@ -31,13 +33,13 @@ static const fxl_expr *complete_symbol(void *context, const fxl_expr *symbol) {
         if (initial == 's') range.min = (fxl_number){.kind = FXL_NUMBER_INT};
         if (!range.formula || !FXL_PUSH(c->build.arena, &c->e->program->ranges, range) ||
             !fxl_map_put(&c->e->task->scratch, &c->ranged, symbol->name->id, 0)) {
-            return NULL;
+            return nullptr;
         }
     }
     if (symbol->detail) return symbol;
     const char *assumptions = initial == 's' ? "positive=True, integer=True" : "integer=True";
     fxl_name detail = fxl_intern(c->build.strings, fxl_text_of(initial == 'z' ? "real=True" : assumptions));
-    return detail ? fxl_expr_atom(c->build, FXL_EXPR_SYMBOL, symbol->name, detail) : NULL;
+    return detail ? fxl_expr_atom(c->build, FXL_EXPR_SYMBOL, symbol->name, detail) : nullptr;
 }
 
 static bool complete_sym(completion *c, fxl_sym *sym) {
@@ -80,8 +82,7 @@ static bool make_contiguous(completion *c, fxl_tensor_meta *tensor) {
         const fxl_sym *size = &tensor->sizes.items[i];
         if (size->formula) {
             factors[symbolic++] = size->formula->tree;
-        } else if (size->number.integer > 1 &&
-                   __builtin_mul_overflow(product, size->number.integer, &product)) {
+        } else if (size->number.integer > 1 && ckd_mul(&product, product, size->number.integer)) {
             return fxl_fail(c->e->task, FXL_REFUSED, "a tensor has more elements than 64 bits can count");
         }
     }

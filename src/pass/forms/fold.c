@@ -5,7 +5,7 @@
 #include "pass/forms/to_export.h"
 
 /* With no length to go by, how far an index may lie past the number of getitem nodes. */
-#define MAX_UNSEEN_ITEMS 256u
+constexpr uint32_t MAX_UNSEEN_ITEMS = 256u;
 
 /* What is known of one value of the FX graph. */
 typedef struct usage {
@@ -122,7 +122,7 @@ static bool make_item(folding *f, const sequence *s, uint32_t index, uint32_t pa
     bool indexed = part != FXL_NONE && f->usages[part].getitems &&
                    (!s->op || (index < s->op->return_count && fxl_operator_return(s->op, index).list));
     if (!s->nested && (value.kind == FXL_VALUE_SEQUENCE || (undescribed && indexed))) {
-        sequence inner = {part, &value, value.name, FXL_NONE, true, NULL};
+        sequence inner = {part, &value, value.name, FXL_NONE, true, nullptr};
         uint32_t count = count_items(f, &inner);
         *item = (fxl_arg){.kind = FXL_ARG_LIST};
         if (count != FXL_NONE) return take_apart(f, &inner, count, &item->children);
@@ -192,7 +192,7 @@ static bool fold_outputs(folding *f, fxl_node *node) {
     if (!several || !fxl_text_starts_with(target, "torch.ops.")) return keep_value(f, value, output);
 
     fxl_operator op;
-    sequence s = {value, old, old->name, FXL_NONE, false, NULL};
+    sequence s = {value, old, old->name, FXL_NONE, false, nullptr};
     if (fxl_operator_find(target.data, target.length, &op)) {
         s.nested = op.return_count == 1 && fxl_operator_return(&op, 0).list;
         several = op.return_count != 1 || s.nested;
@@ -234,7 +234,7 @@ bool fxl_fold_graph(fxl_exporting *e, fxl_graph *graph) {
     FXL_TRY(f.usages && f.next_getitem);
     find_usages(&f);
     uint32_t old_count = graph->values.count;
-    graph->values.items = NULL;
+    graph->values.items = nullptr;
     graph->values.count = graph->values.capacity = 0;
     FXL_TRY(FXL_RESERVE(&e->model->arena, &graph->values, old_count));
     uint32_t kept = 0;

@@ -3,7 +3,8 @@
 
 /* Only the readers of files that hold the tensor say what it is. */
 static fxl_spec_kind role_of(const fxl_node *node) {
-    fxl_name role = node->op == FXL_OP_GET_ATTR ? fxl_metadata_get(&node->metadata, "attribute_kind") : NULL;
+    fxl_name role =
+        node->op == FXL_OP_GET_ATTR ? fxl_metadata_get(&node->metadata, "attribute_kind") : nullptr;
     for (fxl_spec_kind kind = FXL_SPEC_PARAMETER; role && kind <= FXL_SPEC_TENSOR_CONSTANT; kind++) {
         if (fxl_name_is(role, fxl_spec_kind_name(kind))) return kind;
     }

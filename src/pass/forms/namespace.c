@@ -69,7 +69,7 @@ static fxl_name identifier_like(fxl_namespace *space, fxl_text wanted) {
 fxl_name fxl_namespace_take(fxl_namespace *space, fxl_text wanted) {
     fxl_arena *scratch = space->spelling.arena;
     fxl_name stem = identifier_like(space, wanted);
-    if (!stem) return NULL;
+    if (!stem) return nullptr;
     fxl_name name = stem;
     uint32_t suffix = fxl_map_get(&space->suffixes, stem->id);
     while (fxl_map_get(&space->suffixes, name->id) != FXL_NONE) {
@@ -77,11 +77,11 @@ fxl_name fxl_namespace_take(fxl_namespace *space, fxl_text wanted) {
         fxl_out_char(&space->spelling, '_');
         fxl_out_int(&space->spelling, ++suffix);
         name = fxl_out_intern(&space->spelling, space->strings);
-        if (!name) return NULL;
+        if (!name) return nullptr;
     }
     bool kept = fxl_map_put(scratch, &space->suffixes, stem->id, suffix) &&
                 fxl_map_put(scratch, &space->suffixes, name->id, 0);
-    return kept ? name : NULL;
+    return kept ? name : nullptr;
 }
 
 bool fxl_give_identifiers(fxl_arena *scratch, fxl_strings *strings, fxl_graph *graph) {

@@ -31,10 +31,10 @@ static bool flatten(fxl_exporting *e, fxl_json_writer *json, const fxl_arg *arg,
     } else if (arg->kind == FXL_ARG_LIST || arg->kind == FXL_ARG_TUPLE) {
         open_tree(json, arg->kind == FXL_ARG_LIST ? "builtins.list" : "builtins.tuple", FXL_TEXT("null"));
     } else {
-        open_tree(json, NULL, FXL_TEXT(""));
+        open_tree(json, nullptr, FXL_TEXT(""));
         close_tree(json);
         FXL_TRY(FXL_PUSH(&e->model->arena, leaves, *arg));
-        leaves->items[leaves->count - 1].name = NULL;
+        leaves->items[leaves->count - 1].name = nullptr;
         return true;
     }
     for (uint32_t i = 0; i < arg->children.count; i++)

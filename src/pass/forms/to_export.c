@@ -15,7 +15,7 @@ fxl_name fxl_export_spelling(fxl_exporting *e, fxl_name target) {
 static const char *fault_of_value(const fxl_value *value) {
     if (value->kind == FXL_VALUE_SEQUENCE) return "its results are used as a whole, not one by one";
     if (fxl_value_is_sym(value))
-        return fxl_sym_is_plain(value->sym) ? NULL : "its value is no symbolic expression";
+        return fxl_sym_is_plain(value->sym) ? nullptr : "its value is no symbolic expression";
     if (value->kind != FXL_VALUE_TENSOR) return "the graph does not give its dtype and shape";
     const fxl_tensor_meta *tensor = value->tensor;
     if (!tensor->dtype || tensor->lacks & FXL_TENSOR_LACKS_SIZES)
@@ -23,7 +23,7 @@ static const char *fault_of_value(const fxl_value *value) {
     if (tensor->dtype >= FXL_DTYPE_FIRST_OUTSIDE_SCHEMA) return "the export schema lacks its dtype";
     bool plain = fxl_syms_are_plain(&tensor->sizes) && fxl_syms_are_plain(&tensor->strides) &&
                  (!tensor->storage_offset.formula || fxl_sym_is_plain(&tensor->storage_offset));
-    return plain ? NULL : "one of its sizes is no symbolic expression";
+    return plain ? nullptr : "one of its sizes is no symbolic expression";
 }
 
 typedef struct inspection {
@@ -40,21 +40,21 @@ static bool inspect_output(void *context, fxl_arg *arg) {
 }
 
 static const char *fault_of_outputs(const fxl_graph *graph, const fxl_node *node) {
-    inspection seen = {graph, NULL, 0};
+    inspection seen = {graph, nullptr, 0};
     if (!fxl_args_each(&node->outputs, FXL_ARG_VALUE, inspect_output, &seen)) return seen.fault;
     fxl_operator op;
     if (!seen.values && node->target && fxl_operator_find(node->target->text, node->target->length, &op)) {
-        return op.return_count ? "the graph does not describe any of its results" : NULL;
+        return op.return_count ? "the graph does not describe any of its results" : nullptr;
     }
     bool float_input = node->op == FXL_OP_PLACEHOLDER && node->outputs.items->schema_case != FXL_AS_TENSOR &&
                        node->outputs.items->schema_case != FXL_AS_SYM_INT;
-    return float_input ? "a symbolic input must be an integer" : NULL;
+    return float_input ? "a symbolic input must be an integer" : nullptr;
 }
 
 static const char *fault_of_op(const fxl_node *node) {
     if (node->op == FXL_OP_CALL_METHOD) return "it calls a method, not an ATen operator";
     if (node->op == FXL_OP_CALL_MODULE) return "it calls a module, not an ATen operator";
-    return node->op == FXL_OP_GET_ATTR ? "the file does not hold this attribute's data" : NULL;
+    return node->op == FXL_OP_GET_ATTR ? "the file does not hold this attribute's data" : nullptr;
 }
 
 static bool refuse(fxl_exporting *e, const fxl_graph *graph, const fxl_node *node, fxl_text fault) {
@@ -89,7 +89,7 @@ static bool export_node(fxl_exporting *e, fxl_graph *graph, fxl_node *node) {
     } else if (node->op == FXL_OP_PLACEHOLDER || node->op == FXL_OP_OUTPUT) {
         if (node->op == FXL_OP_PLACEHOLDER) node->args.count = 0;
         for (uint32_t i = 0; i < node->args.count; i++) fxl_choose_case(graph, &node->args.items[i]);
-        node->name = node->target = NULL;
+        node->name = node->target = nullptr;
     }
     if (!e->strict) return true;
     if (!fault) FXL_TRY(check_arguments(e, graph, node));

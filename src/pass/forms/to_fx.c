@@ -83,7 +83,7 @@ static bool pass_arguments(unfolding *u, fxl_node *node) {
             FXL_TRY(FXL_PUSH(u->scratch, &keywords, arg));
         } else {
             arg.passed = FXL_PASSED_POSITIONALLY;
-            arg.name = NULL;
+            arg.name = nullptr;
             node->args.items[count++] = arg;
         }
     }
@@ -98,7 +98,7 @@ static bool describe_sequence(unfolding *u, const fxl_args *items, fxl_value *se
         const fxl_arg *item = &items->items[i];
         if (item->kind == FXL_ARG_VALUE) elements[i] = u->graph->values.items[item->value];
         if (fxl_arg_has_children(item)) FXL_TRY(describe_sequence(u, &item->children, &elements[i]));
-        elements[i].name = NULL;
+        elements[i].name = nullptr;
     }
     sequence->kind = FXL_VALUE_SEQUENCE;
     sequence->elements = elements;
@@ -129,7 +129,7 @@ static bool take_apart(unfolding *u, uint32_t whole, const fxl_args *items) {
 static bool unfold_call(unfolding *u, fxl_node node) {
     FXL_TRY(unfold_arguments(u, &node.args));
     if (node.op == FXL_OP_CALL_FUNCTION && node.target) FXL_TRY(pass_arguments(u, &node));
-    const fxl_arg *only = node.outputs.count == 1 ? node.outputs.items : NULL;
+    const fxl_arg *only = node.outputs.count == 1 ? node.outputs.items : nullptr;
     if (only && only->kind == FXL_ARG_VALUE && node.is_hop_single_tensor_return != 0) {
         return add_node(u, node, only->value);
     }
@@ -162,7 +162,7 @@ static bool unfold_graph(unfolding *u, fxl_strings *strings) {
         u->source = &graph->nodes.items[i];
         fxl_node node = *u->source;
         if (node.op == FXL_OP_PLACEHOLDER) {
-            FXL_TRY(unfold_input(u, node, input < specs->count ? specs->items[input++].target : NULL));
+            FXL_TRY(unfold_input(u, node, input < specs->count ? specs->items[input++].target : nullptr));
         } else if (node.op == FXL_OP_OUTPUT) {
             FXL_TRY(node.name = fxl_namespace_take(&u->names, FXL_TEXT("output")));
             FXL_TRY(node.target = fxl_intern(strings, FXL_TEXT("output")));
@@ -176,7 +176,7 @@ static bool unfold_graph(unfolding *u, fxl_strings *strings) {
 }
 
 bool fxl_to_fx_form_traced(fxl_task *task, fxl_model *model, fxl_program *program, fxl_indices **origins) {
-    *origins = NULL;
+    *origins = nullptr;
     if (program->form == FXL_FORM_FX) return true;
     fxl_name getitem = fxl_intern(model->strings, FXL_TEXT("operator.getitem"));
     FXL_TRY(getitem && (*origins = FXL_NEW(&task->scratch, fxl_indices, program->graphs.count)));

@@ -24,9 +24,9 @@ static const fxl_arg *arg_at(const fxl_args *args, uint32_t position) {
 }
 
 static const fxl_tensor_meta *tensor_of(const call *c, const fxl_arg *arg) {
-    const fxl_value *value = arg->kind == FXL_ARG_VALUE ? &c->graph->values.items[arg->value] : NULL;
+    const fxl_value *value = arg->kind == FXL_ARG_VALUE ? &c->graph->values.items[arg->value] : nullptr;
     if (value && value->kind == FXL_VALUE_SEQUENCE && value->element_count) value = value->elements;
-    return value && value->kind == FXL_VALUE_TENSOR ? value->tensor : NULL;
+    return value && value->kind == FXL_VALUE_TENSOR ? value->tensor : nullptr;
 }
 
 static const fxl_tensor_meta *operand(const call *c, uint32_t index) {
@@ -132,7 +132,7 @@ const fxl_flop_formula *fxl_find_flop_formula(fxl_name target) {
     for (size_t i = 0; !is_custom && i < FXL_COUNT_OF(formulas); i++) {
         if (fxl_text_among(fxl_target_stem(target), formulas[i].stems)) return &formulas[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 double fxl_count_flops(const fxl_sizer *sizer, const fxl_flop_formula *formula, const fxl_graph *graph,

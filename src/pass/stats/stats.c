@@ -25,7 +25,7 @@ static target_facts learn(const fxl_node *node) {
     fxl_operator op = {0};
     fxl_operator_find(node->target->text, node->target->length, &op);
     bool selects = fxl_text_is(fxl_target_operator(node->target), "getitem");
-    target_facts facts = {node->op == FXL_OP_CALL_MODULE ? NULL : fxl_find_flop_formula(node->target)};
+    target_facts facts = {node->op == FXL_OP_CALL_MODULE ? nullptr : fxl_find_flop_formula(node->target)};
     facts.aliases = !facts.formula && (op.aliases || selects);
     facts.may_grow = selects || fxl_text_among(stem, "expand expand_as broadcast_to as_strided unfold");
     facts.copies_unless_contiguous = fxl_text_is(stem, "contiguous");

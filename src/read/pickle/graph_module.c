@@ -154,8 +154,8 @@ static bool read_module(module_reader *r, fxl_pickled module, fxl_name name, uin
 
 bool fxl_unpickle_graph_module(fxl_unpickler *u, fxl_pickled module, fxl_program *program) {
     module_reader r = {u, program};
-    u->shape_env = NULL;
-    FXL_TRY(read_module(&r, module, NULL, 0) && fxl_unpickle_shape_env(u, program));
+    u->shape_env = nullptr;
+    FXL_TRY(read_module(&r, module, nullptr, 0) && fxl_unpickle_shape_env(u, program));
     fxl_pickled meta = fxl_unpickle_get(u, fxl_pickle_module_dict(module), "meta");
     return fxl_unpickle_metadata(u, meta, false, &program->metadata) || FXL_WITHIN(&u->path, ".meta");
 }

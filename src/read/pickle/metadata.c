@@ -2,7 +2,7 @@
 #include "read/pickle/unpickler.h"
 
 bool fxl_unpickle_add_entry(fxl_unpickler *u, fxl_metadata *metadata, fxl_text key, fxl_name text) {
-    fxl_entry entry = {text ? fxl_unpickle_intern(u, key) : NULL, text};
+    fxl_entry entry = {text ? fxl_unpickle_intern(u, key) : nullptr, text};
     return entry.key && FXL_PUSH(&u->model->arena, metadata, entry);
 }
 
@@ -52,7 +52,7 @@ static fxl_name print_entry(fxl_unpickler *u, fxl_text key, fxl_pickled value) {
     } else {
         return fxl_unpickle_text(u, value);
     }
-    return appended ? fxl_unpickle_finish_text(u, start) : NULL;
+    return appended ? fxl_unpickle_finish_text(u, start) : nullptr;
 }
 
 static bool is_container(fxl_pickled object) {
@@ -109,7 +109,7 @@ static fxl_name entry_text(fxl_unpickler *u, fxl_name key, fxl_pickled value) {
     if (!take_fingerprint(value, 0, &print)) return print_entry(u, fxl_name_text(key), value);
     fxl_printed_entry *last = &u->entries[fxl_hash_mix(0, print.hash) % FXL_COUNT_OF(u->entries)];
     if (last->key == key && last->value == value) return last->text;
-    if (!fxl_unpickle_spend(u, print.parts + print.bytes / 16)) return NULL;
+    if (!fxl_unpickle_spend(u, print.parts + print.bytes / 16)) return nullptr;
     if (last->key == key && are_equal(last->value, value)) return last->text;
     fxl_name text = print_entry(u, fxl_name_text(key), value);
     if (text) *last = (fxl_printed_entry){key, value, text};

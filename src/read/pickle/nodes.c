@@ -92,12 +92,11 @@ static bool read_opaque(graph_reader *r, fxl_pickled object, fxl_arg *arg) {
     return arg->text;
 }
 
-static bool note_use(void *context, fxl_arg *arg) {
-    (void)context, (void)arg;
-    return false;
-}
+static bool note_use(void *, fxl_arg *) { return false; }
 
-static bool uses_nodes(const fxl_args *args) { return !fxl_args_each(args, FXL_ARG_VALUE, note_use, NULL); }
+static bool uses_nodes(const fxl_args *args) {
+    return !fxl_args_each(args, FXL_ARG_VALUE, note_use, nullptr);
+}
 
 static bool read_mapping(graph_reader *r, fxl_pickled mapping, uint32_t depth, fxl_arg *arg) {
     arg->kind = FXL_ARG_DICT;
@@ -138,7 +137,7 @@ static bool read_string(graph_reader *r, fxl_pickled string, fxl_arg *arg) {
     if (r->is_entangle && fxl_text_starts_with(string->text, "n__r"))
         return read_reference_by_name(r, string->text, arg);
     fxl_name text = fxl_unpickle_text(r->u, string);
-    *arg = r->is_entangle ? fxl_entangle_string_arg(text, NULL)
+    *arg = r->is_entangle ? fxl_entangle_string_arg(text, nullptr)
                           : (fxl_arg){.kind = FXL_ARG_STRING, .text = text};
     return text;
 }
@@ -229,7 +228,7 @@ static bool describe_value(graph_reader *r, fxl_pickled meta, fxl_node *node, fx
             FXL_TRY(fxl_unpickle_add_entry(u, &node->metadata, fxl_text_of(keys[i]),
                                            fxl_unpickle_text(u, example)));
     }
-    fxl_name val = r->is_entangle ? fxl_metadata_get(&node->metadata, "val") : NULL;
+    fxl_name val = r->is_entangle ? fxl_metadata_get(&node->metadata, "val") : nullptr;
     return !val ||
            (fxl_unpickle_spend(u, val->length) && fxl_read_entangle_val(u->task, u->model, val, value));
 }

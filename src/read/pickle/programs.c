@@ -25,7 +25,7 @@ static uint32_t part_count(fxl_pickled object) {
 
 static fxl_pickled part_of(fxl_pickled object, uint32_t index) {
     if (object->kind != FXL_PICKLE_CALL) return object->items.items[index];
-    fxl_pickled dict = index ? NULL : fxl_pickle_module_dict(object);
+    fxl_pickled dict = index ? nullptr : fxl_pickle_module_dict(object);
     const fxl_pickled parts[] = {dict ? dict : object->call->args, object->call->keywords,
                                  object->call->state};
     return index < INSTANCE_PARTS ? parts[index] : object->items.items[index - INSTANCE_PARTS];
@@ -38,7 +38,8 @@ static uint32_t item_index(step taken) {
 }
 
 static fxl_pickled key_of(step taken) {
-    return fxl_pickle_has_pairs(taken.object) ? fxl_pickle_item(taken.object, item_index(taken) & ~1u) : NULL;
+    return fxl_pickle_has_pairs(taken.object) ? fxl_pickle_item(taken.object, item_index(taken) & ~1u)
+                                              : nullptr;
 }
 
 static void prepend_step(search *s, uint32_t at) {

@@ -96,14 +96,14 @@ static bool read_pickle(fxl_task *task, const fxl_probe *probe, fxl_model *model
 
 /* The least nested data.pkl, unless it is TorchScript's, which has its code beside it. */
 static const fxl_zip_entry *find_saved_object(const fxl_zip *archive, fxl_text *root) {
-    const fxl_zip_entry *found = NULL;
+    const fxl_zip_entry *found = nullptr;
     for (uint32_t i = 0; archive && i < archive->entries.count; i++) {
         const fxl_zip_entry *entry = &archive->entries.items[i];
         bool matches = fxl_text_is(entry->name, "data.pkl") || fxl_text_ends_with(entry->name, "/data.pkl");
         if (matches && (!found || entry->name.length < found->name.length)) found = entry;
     }
     if (found) *root = fxl_text_slice(found->name, 0, found->name.length - strlen("data.pkl"));
-    return found && !fxl_zip_find(archive, *root, "constants.pkl") ? found : NULL;
+    return found && !fxl_zip_find(archive, *root, "constants.pkl") ? found : nullptr;
 }
 
 static bool recognizes_saved_module(const fxl_probe *probe) {

@@ -37,7 +37,7 @@ static bool print_items(printer *p, fxl_pickled container, const char *colon) {
 
 static bool print_between(printer *p, const char *open, fxl_pickled container, const char *close) {
     fxl_out_chars(p->out, open);
-    FXL_TRY(print_items(p, container, fxl_pickle_has_pairs(container) ? ": " : NULL));
+    FXL_TRY(print_items(p, container, fxl_pickle_has_pairs(container) ? ": " : nullptr));
     fxl_out_chars(p->out, close);
     return true;
 }
@@ -74,7 +74,7 @@ static bool print_instance(printer *p, fxl_pickled object) {
             FXL_TRY(call->has_pairs ? print_between(p, "{", object, "}")
                                     : print_between(p, "[", object, "]"));
         } else {
-            FXL_TRY(print_items(p, parts[i], fxl_pickle_has_pairs(parts[i]) ? "=" : NULL));
+            FXL_TRY(print_items(p, parts[i], fxl_pickle_has_pairs(parts[i]) ? "=" : nullptr));
         }
     }
     fxl_out_char(p->out, ')');
@@ -84,7 +84,7 @@ static bool print_instance(printer *p, fxl_pickled object) {
 
 static void print_constant(fxl_out *out, const fxl_arg *constant) {
     if (constant->kind != FXL_ARG_DEVICE) {
-        fxl_print_arg(out, NULL, NULL, constant);
+        fxl_print_arg(out, nullptr, nullptr, constant);
         return;
     }
     fxl_out_chars(out, "device(type=");
@@ -99,7 +99,7 @@ static fxl_pickled shown_for(fxl_pickled object) {
     /* GraphPickler's stand-ins are rebuilt by `Class.unpickle(data, state)`. */
     bool stands_in =
         fxl_text_starts_with(callee, FXL_GRAPH_PICKLER) && fxl_text_ends_with(callee, ".unpickle");
-    return stands_in ? fxl_pickle_arg(object, 0) : NULL;
+    return stands_in ? fxl_pickle_arg(object, 0) : nullptr;
 }
 
 /* The first line of its repr. The others list the nodes that it came from in turn. */
@@ -131,7 +131,7 @@ static const char *summary_of(fxl_pickled object) {
     for (size_t i = 0; i < FXL_COUNT_OF(summaries); i++) {
         if (fxl_pickle_is_call(object, summaries[i][0])) return summaries[i][1];
     }
-    return fxl_pickle_module_dict(object) ? "GraphModule()" : NULL;
+    return fxl_pickle_module_dict(object) ? "GraphModule()" : nullptr;
 }
 
 static bool print_call(printer *p, fxl_pickled object) {

@@ -57,7 +57,7 @@ static bool read_symbol(sympy_reader *r, fxl_pickled object, uint32_t depth, con
     }
     fxl_name detail = fxl_unpickle_finish_text(u, start);
     return detail && (*expr = fxl_expr_atom(r->build, FXL_EXPR_SYMBOL, fxl_unpickle_text(u, name),
-                                            detail->length ? detail : NULL));
+                                            detail->length ? detail : nullptr));
 }
 
 /* A Float is its sign, its mantissa in hexadecimal and its exponent. */
@@ -68,12 +68,12 @@ static bool float_value(fxl_pickled parts, double *value) {
     FXL_TRY(fxl_pickle_is(sign, FXL_PICKLE_INT) && fxl_pickle_is(exponent, FXL_PICKLE_INT));
     FXL_TRY(mantissa.length < sizeof digits && exponent->integer == (int16_t)exponent->integer);
     memcpy(digits, mantissa.data, mantissa.length);
-    *value = ldexp((double)strtoull(digits, NULL, 16), (int)exponent->integer) * (sign->integer ? -1 : 1);
+    *value = ldexp((double)strtoull(digits, nullptr, 16), (int)exponent->integer) * (sign->integer ? -1 : 1);
     return true;
 }
 
 static bool read_literal(sympy_reader *r, fxl_text shown, const fxl_expr **expr) {
-    return (*expr = fxl_expr_atom(r->build, FXL_EXPR_LITERAL, fxl_unpickle_intern(r->u, shown), NULL));
+    return (*expr = fxl_expr_atom(r->build, FXL_EXPR_LITERAL, fxl_unpickle_intern(r->u, shown), nullptr));
 }
 
 static bool read_truth(sympy_reader *r, bool truth, const fxl_expr **expr) {
@@ -152,7 +152,7 @@ static bool read_formula(fxl_unpickler *u, fxl_pickled object, fxl_pickled env, 
     }
     FXL_TRY((*formula = fxl_formula_of(r.build, tree, true)) &&
             fxl_unpickle_spend(u, (*formula)->source->length));
-    if (r.is_foreign) FXL_TRY(*formula = fxl_formula_spelled(r.build, NULL, (*formula)->display));
+    if (r.is_foreign) FXL_TRY(*formula = fxl_formula_spelled(r.build, nullptr, (*formula)->display));
     return fxl_map_put(&u->task->scratch, &u->formula_places, key, u->formulas.count) &&
            FXL_PUSH(&u->task->scratch, &u->formulas, *formula);
 }
@@ -209,7 +209,7 @@ bool fxl_unpickle_sym(fxl_unpickler *u, fxl_pickled object, fxl_sym *sym, fxl_va
     }
     if (!fxl_unpickle_is_sympy(object)) return true;
     *kind = FXL_VALUE_SYM_INT;
-    return read_sym(u, object, NULL, NULL, sym);
+    return read_sym(u, object, nullptr, nullptr, sym);
 }
 
 static bool read_bound(fxl_unpickler *u, fxl_pickled range, const char *side, fxl_number *bound) {
@@ -247,7 +247,7 @@ static bool read_guards(fxl_unpickler *u, fxl_pickled env, fxl_program *program)
         fxl_pickled condition = fxl_pickle_arg(guards->items.items[i], 0);
         const fxl_formula *formula;
         if (!condition) continue;
-        FXL_TRY(read_formula(u, condition, NULL, &formula) &&
+        FXL_TRY(read_formula(u, condition, nullptr, &formula) &&
                 fxl_unpickle_spend(u, formula->display->length));
         if (u->text.length > start) fxl_out_char(&u->text, '\n');
         fxl_out_name(&u->text, formula->display);

@@ -31,7 +31,7 @@ static bool index_keys(fxl_unpickler *u, fxl_pickled mapping) {
 }
 
 bool fxl_unpickle_find(fxl_unpickler *u, fxl_pickled mapping, fxl_text key, fxl_pickled *found) {
-    *found = NULL;
+    *found = nullptr;
     if (!fxl_pickle_has_pairs(mapping) || !mapping->items.count) return true;
     FXL_TRY(index_keys(u, mapping) && fxl_unpickle_spend(u, key.length));
     fxl_name name = fxl_find_name(u->model->strings, key);
@@ -40,7 +40,7 @@ bool fxl_unpickle_find(fxl_unpickler *u, fxl_pickled mapping, fxl_text key, fxl_
 }
 
 fxl_name fxl_unpickle_intern(fxl_unpickler *u, fxl_text text) {
-    if (!fxl_unpickle_spend(u, text.length)) return NULL;
+    if (!fxl_unpickle_spend(u, text.length)) return nullptr;
     /* A pickle shares a string only where Python did, so most come many times. */
     fxl_name *recent = &u->recent[fxl_hash_mix(0, fxl_text_sample(text)) % FXL_COUNT_OF(u->recent)];
     if (*recent && fxl_text_equal(fxl_name_text(*recent), text)) return *recent;
@@ -54,7 +54,7 @@ fxl_name fxl_unpickle_intern(fxl_unpickler *u, fxl_text text) {
 }
 
 fxl_name fxl_unpickle_finish_text(fxl_unpickler *u, size_t start) {
-    if (u->text.status != FXL_OK) return NULL;
+    if (u->text.status != FXL_OK) return nullptr;
     fxl_text text = fxl_text_from(fxl_out_contents(&u->text), start);
     u->text.length = start;
     return fxl_unpickle_intern(u, text);
@@ -65,7 +65,7 @@ fxl_name fxl_unpickle_text(fxl_unpickler *u, fxl_pickled object) {
     if (*text) return *text;
     if (object->kind == FXL_PICKLE_STRING) return *text = fxl_unpickle_intern(u, object->text);
     size_t start = u->text.length;
-    return fxl_unpickle_repr(u, object) ? *text = fxl_unpickle_finish_text(u, start) : NULL;
+    return fxl_unpickle_repr(u, object) ? *text = fxl_unpickle_finish_text(u, start) : nullptr;
 }
 
 bool fxl_unpickle_found_name(fxl_unpickler *u, fxl_pickled found, const char *attribute, fxl_name *name) {
@@ -111,13 +111,13 @@ bool fxl_unpickle_torch_constant(fxl_unpickler *u, fxl_pickled object, fxl_arg *
 }
 
 fxl_pickled fxl_unpickle_operator_data(fxl_pickled object) {
-    fxl_pickled method = fxl_pickle_is(object, FXL_PICKLE_CALL) ? object->call->callee : NULL;
-    fxl_pickled data = fxl_pickle_is_call(method, "builtins.getattr") ? fxl_pickle_arg(method, 0) : NULL;
-    return fxl_text_starts_with(fxl_pickle_callee(data), FXL_GRAPH_PICKLER "_Op") ? data : NULL;
+    fxl_pickled method = fxl_pickle_is(object, FXL_PICKLE_CALL) ? object->call->callee : nullptr;
+    fxl_pickled data = fxl_pickle_is_call(method, "builtins.getattr") ? fxl_pickle_arg(method, 0) : nullptr;
+    return fxl_text_starts_with(fxl_pickle_callee(data), FXL_GRAPH_PICKLER "_Op") ? data : nullptr;
 }
 
 bool fxl_unpickle_target(fxl_unpickler *u, fxl_pickled data, fxl_name *target) {
-    *target = NULL;
+    *target = nullptr;
     fxl_text class_name = fxl_pickle_callee(data);
     if (!fxl_text_starts_with(class_name, FXL_GRAPH_PICKLER "_Op")) return true;
     if (fxl_text_ends_with(class_name, "._OpPrecompiledPickleData")) {

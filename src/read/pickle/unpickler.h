@@ -52,7 +52,8 @@ FXL_INLINE fxl_pickled fxl_unpickle_get(fxl_unpickler *u, fxl_pickled mapping, c
 }
 
 FXL_INLINE fxl_pickled fxl_unpickle_attribute(fxl_unpickler *u, fxl_pickled instance, const char *name) {
-    return fxl_pickle_is(instance, FXL_PICKLE_CALL) ? fxl_unpickle_get(u, instance->call->state, name) : NULL;
+    return fxl_pickle_is(instance, FXL_PICKLE_CALL) ? fxl_unpickle_get(u, instance->call->state, name)
+                                                    : nullptr;
 }
 
 /* A lookup for mappings that are large and often asked. A key is a string, or a symbol of that name. */

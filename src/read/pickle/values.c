@@ -32,7 +32,7 @@ static bool read_dtype(fxl_unpickler *u, fxl_pickled object, int32_t *dtype) {
     fxl_arg constant;
     FXL_TRY(fxl_unpickle_torch_constant(u, object, &constant));
     const fxl_dtype_info *named =
-        fxl_pickle_is(object, FXL_PICKLE_STRING) ? fxl_dtype_find(object->text) : NULL;
+        fxl_pickle_is(object, FXL_PICKLE_STRING) ? fxl_dtype_find(object->text) : nullptr;
     if (constant.kind == FXL_ARG_DTYPE) *dtype = (int32_t)constant.integer;
     if (named) *dtype = named->dtype;
     return true;
@@ -44,7 +44,7 @@ static bool read_tensor(fxl_unpickler *u, tensor_fields fields, fxl_tensor_meta 
     FXL_TRY(tensor && fxl_unpickle_spend(u, sizeof *tensor) && read_dtype(u, fields.dtype, &tensor->dtype));
     FXL_TRY(fxl_unpickle_torch_constant(u, fields.device, &device) &&
             fxl_unpickle_torch_constant(u, fields.layout, &layout));
-    tensor->device = device.kind == FXL_ARG_DEVICE ? device.device : (fxl_device){NULL, -1};
+    tensor->device = device.kind == FXL_ARG_DEVICE ? device.device : (fxl_device){nullptr, -1};
     tensor->layout = layout.kind == FXL_ARG_LAYOUT ? (int32_t)layout.integer : FXL_LAYOUT_STRIDED;
     tensor->requires_grad =
         fxl_pickle_is(fields.requires_grad, FXL_PICKLE_BOOL) && fields.requires_grad->integer;
@@ -91,7 +91,7 @@ static bool read_real_tensor(fxl_unpickler *u, fxl_pickled object, fxl_tensor_me
         return true;
     }
     fxl_weight weight = {fxl_intern(u->model->strings, FXL_TEXT(""))};
-    FXL_TRY(weight.name && fxl_torch_save_describe(u->task, u->model, NULL, object, NULL, &weight));
+    FXL_TRY(weight.name && fxl_torch_save_describe(u->task, u->model, nullptr, object, nullptr, &weight));
     if (weight.tensor) {
         FXL_TRY(fxl_unpickle_spend(u, weight.tensor->sizes.count * sizeof(fxl_sym)) &&
                 (*tensor = fxl_arena_copy(arena, weight.tensor, 1, sizeof **tensor)) &&
@@ -120,7 +120,7 @@ static bool read_sequence(fxl_unpickler *u, fxl_pickled sequence, uint32_t depth
 static bool read_described(fxl_unpickler *u, fxl_pickled object, uint32_t depth, fxl_value *value) {
     FXL_TRY(fxl_unpickle_enter(u, depth));
     fxl_text callee = fxl_pickle_callee(object);
-    fxl_tensor_meta *tensor = NULL;
+    fxl_tensor_meta *tensor = nullptr;
     if (fxl_text_is(callee, FXL_GRAPH_PICKLER "_TensorPickleData.unpickle")) {
         FXL_TRY(read_fake_tensor(u, object, &tensor));
     } else if (fxl_text_is(callee, "torch.fx.passes.shape_prop.TensorMetadata")) {

@@ -199,7 +199,7 @@ static bool read_name(fxl_cursor *c, const fxl_py *syntax, fxl_arg *arg) {
         if (!fxl_arg_has_children(bound)) return true;
         /* A list is given a name only to be passed on once. */
         fxl_text_slot *slot = fxl_text_map_at(&c->task->scratch, &c->scope, syntax->text);
-        if (slot) slot->value = NULL;
+        if (slot) slot->value = nullptr;
         return slot;
     }
     bool found;
@@ -243,10 +243,11 @@ bool fxl_read_argument(fxl_cursor *c, const fxl_py *syntax, fxl_arg *arg) {
 
 /* `**{'from': 0}`, for a name that is no identifier. */
 static const fxl_py *unpacked_dict(const fxl_py *syntax) {
-    if (syntax->kind != FXL_PY_UNARY || !fxl_text_starts_with(syntax->source, "**")) return NULL;
+    if (syntax->kind != FXL_PY_UNARY || !fxl_text_starts_with(syntax->source, "**")) return nullptr;
     const fxl_py *dict = syntax->first->first;
-    return dict && dict->kind == FXL_PY_DICT && dict->count == 2 && dict->first->kind == FXL_PY_STRING ? dict
-                                                                                                       : NULL;
+    return dict && dict->kind == FXL_PY_DICT && dict->count == 2 && dict->first->kind == FXL_PY_STRING
+               ? dict
+               : nullptr;
 }
 
 bool fxl_read_arguments(fxl_cursor *c, const fxl_py *first, fxl_args *args) {

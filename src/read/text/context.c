@@ -62,8 +62,9 @@ bool fxl_read_range_constraints(fxl_cursor *c, fxl_program *program) {
     size_t end = 0;
     if (!fxl_python_parse(c->task, &c->syntax, fxl_cursor_line(c), &end, &ranges))
         return fxl_recover(c->task);
-    for (const fxl_py *key = ranges->kind == FXL_PY_DICT ? ranges->first : NULL; key; key = key->next->next) {
-        const fxl_py *bounds = key->next->kind == FXL_PY_SUBSCRIPT ? key->next->first->next : NULL;
+    for (const fxl_py *key = ranges->kind == FXL_PY_DICT ? ranges->first : nullptr; key;
+         key = key->next->next) {
+        const fxl_py *bounds = key->next->kind == FXL_PY_SUBSCRIPT ? key->next->first->next : nullptr;
         if (!bounds || bounds->kind != FXL_PY_TUPLE || bounds->count != 2) continue;
         fxl_name source = fxl_cursor_intern(c, key->source);
         fxl_range range = {.min = bound_of(bounds->first), .max = bound_of(bounds->first->next)};

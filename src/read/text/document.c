@@ -7,7 +7,7 @@
 #include "codec/python.h"
 
 /* How far into a line a logger's time stamp may start, after what launchers put before it. */
-#define STAMP_REACH 100u
+constexpr uint32_t STAMP_REACH = 100u;
 
 /* Windows PowerShell redirects output as UTF-16. */
 static bool decode_utf16(fxl_task *task, char **bytes, size_t *length) {
@@ -131,8 +131,7 @@ static bool number_process(fxl_arena *scratch, fxl_map *processes, fxl_text proc
     return true;
 }
 
-static int by_process(const void *a, const void *b, const void *context) {
-    (void)context;
+static int by_process(const void *a, const void *b, const void *) {
     return FXL_ORDER(((const fxl_document_line *)a)->process, ((const fxl_document_line *)b)->process);
 }
 
@@ -161,7 +160,7 @@ static bool split_lines(fxl_task *task, fxl_text text, fxl_document *document) {
         }
         FXL_TRY(FXL_PUSH(&task->scratch, &document->lines, found));
     }
-    return processes.count < 2 || FXL_SORT(&task->scratch, &document->lines, by_process, NULL);
+    return processes.count < 2 || FXL_SORT(&task->scratch, &document->lines, by_process, nullptr);
 }
 
 static bool is_ascii(const char *bytes, size_t length) {

@@ -31,7 +31,7 @@ static bool read_string(fxl_cursor *c, const fxl_py *syntax, fxl_arg *arg) {
         return value || fxl_cursor_undefined(c, syntax->source, name);
     }
     fxl_name string = fxl_cursor_intern(c, syntax->text);
-    *arg = fxl_entangle_string_arg(string, NULL);
+    *arg = fxl_entangle_string_arg(string, nullptr);
     return string;
 }
 
@@ -96,6 +96,6 @@ bool fxl_read_entangle_graph(fxl_cursor *c, fxl_program *program) {
     fxl_cursor_start_graph(c, program->graphs.items);
     c->read_string = read_string;
     bool read = read_nodes(c);
-    c->read_string = NULL;
+    c->read_string = nullptr;
     return read;
 }

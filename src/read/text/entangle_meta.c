@@ -50,7 +50,7 @@ static bool take_printed(fxl_cursor *c, fxl_text *printed) {
 static bool parse_printed(fxl_cursor *c, fxl_text printed, fxl_py **tree) {
     size_t end = 0;
     bool parsed = fxl_python_parse(c->task, &c->syntax, printed, &end, tree);
-    if (!parsed || end < printed.length) *tree = NULL;
+    if (!parsed || end < printed.length) *tree = nullptr;
     return parsed || fxl_recover(c->task);
 }
 
@@ -91,7 +91,7 @@ static bool spell_entry(fxl_cursor *c, fxl_text key, fxl_text printed, fxl_name 
     bool of_modules = fxl_text_is(key, "nn_module_stack");
     bool is_stack = of_modules || fxl_text_is(key, "source_fn_stack");
     bool is_string = fxl_text_starts_with(printed, "'") || fxl_text_starts_with(printed, "\"");
-    fxl_py *tree = NULL;
+    fxl_py *tree = nullptr;
     if (is_stack || is_string) FXL_TRY(parse_printed(c, printed, &tree));
     if (is_stack && tree && (tree->kind == FXL_PY_LIST || tree->kind == FXL_PY_DICT)) {
         spell_stack(&c->spelling, tree, of_modules);

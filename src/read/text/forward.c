@@ -41,7 +41,7 @@ static bool read_parameter(fxl_cursor *c) {
     fxl_text target = c->rest;
     fxl_text name;
     fxl_value value;
-    fxl_py *fallback = NULL;
+    fxl_py *fallback = nullptr;
     if (fxl_text_skip(&c->rest, "*") && !fxl_text_skip(&c->rest, "*") && fxl_cursor_peek(c) == ',')
         return true;
     FXL_TRY(take_name(c, &name));
@@ -124,7 +124,7 @@ static bool read_flattened_inputs(function *f) {
         FXL_TRY(take_name(c, &name));
         const fxl_value *declared = fxl_text_map_get(&f->declared, name);
         if (!fxl_text_is(name, "self"))
-            FXL_TRY(add_input(c, name, name, declared ? *declared : (fxl_value){0}, NULL));
+            FXL_TRY(add_input(c, name, name, declared ? *declared : (fxl_value){0}, nullptr));
         FXL_TRY(fxl_cursor_expect(c, ","));
     }
     FXL_TRY(fxl_cursor_parse(c, &flattening));
@@ -151,7 +151,7 @@ static bool read_mutation(function *f) {
         FXL_TRY(fxl_cursor_expect(c, "=") && (node.target = fxl_operator_target(c, "setitem")));
         left = left->first;
     } else {
-        const fxl_python_operator *op = NULL;
+        const fxl_python_operator *op = nullptr;
         if (fxl_text_split(c->rest, "=", &symbol, &operand))
             op = fxl_python_operator_written(symbol, 2, true);
         if (!op) return FXL_SYNTAX_ERROR(c, "expected an assignment");
@@ -200,7 +200,7 @@ static bool read_assignment(function *f, fxl_text name) {
         return f->boxed = true;
     }
     if (f->boxed && fxl_text_is(syntax->source, "next(args_iter)"))
-        return add_input(c, name, name, value, NULL);
+        return add_input(c, name, name, value, nullptr);
     fxl_node node = {0};
     return fxl_read_operation(c, syntax, &node) && add_operation(f, node, name, value);
 }

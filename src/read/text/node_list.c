@@ -12,7 +12,7 @@ typedef struct list_reader {
 } list_reader;
 
 /* Each retry reads some text again, so their number bounds the time. */
-#define MAX_RETRIES 64u
+constexpr uint32_t MAX_RETRIES = 64u;
 
 static bool read_item(list_reader *r, char closer, fxl_arg *arg);
 

@@ -22,10 +22,10 @@ static const fxl_py *owner_of(const fxl_py *syntax, fxl_text *name) {
     *name = syntax->text;
     if (syntax->kind == FXL_PY_ATTRIBUTE) return syntax->first;
     if (syntax->kind != FXL_PY_CALL || syntax->count != 3 || !fxl_text_is(syntax->first->source, "getattr"))
-        return NULL;
+        return nullptr;
     const fxl_py *object = syntax->first->next;
     *name = object->next->text;
-    return object->next->kind == FXL_PY_STRING ? object : NULL;
+    return object->next->kind == FXL_PY_STRING ? object : nullptr;
 }
 
 static const fxl_py *root_of(const fxl_py *syntax) {
@@ -64,7 +64,7 @@ static fxl_name global_function(fxl_cursor *c, fxl_text name) {
 
 static bool push_operand(fxl_cursor *c, const fxl_py *syntax, fxl_node *node) {
     fxl_py alone = *syntax;
-    alone.next = NULL;
+    alone.next = nullptr;
     return fxl_read_arguments(c, &alone, &node->args);
 }
 
@@ -92,7 +92,7 @@ static bool read_operator(fxl_cursor *c, const fxl_py *syntax, fxl_node *node) {
         fxl_py base = *syntax;
         base.source.length =
             (size_t)(operand->first->source.data - base.source.data) + operand->first->source.length;
-        base.first = NULL;
+        base.first = nullptr;
         base.next = operand->first->next;
         if (operand->first->kind != FXL_PY_NUMBER) return refuse(c, syntax);
         return (node->target = fxl_operator_target(c, "pow")) && fxl_read_arguments(c, &base, &node->args);

@@ -133,7 +133,7 @@ static bool check_programs(fxl_job *job) {
         FXL_TRY(fxl_part_find(&job->task, model, c->findings.program, FXL_PART_PROGRAM, &entry));
         if (entry) c->was_read[entry - model->archive->entries.items] = true;
     }
-    c->findings.program = NULL;
+    c->findings.program = nullptr;
     for (uint32_t i = 0; model->archive && i < model->archive->entries.count; i++)
         job->total += c->was_read[i] ? 0 : model->archive->entries.items[i].size;
     return (job->step = check_entries);

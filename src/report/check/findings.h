@@ -19,8 +19,8 @@ typedef struct fxl_findings {
 } fxl_findings;
 
 /* A message that was given already is left out. False when memory runs out. */
-bool fxl_add_finding(fxl_findings *findings, bool is_problem, const char *kind, const char *format, ...)
-    FXL_PRINTF(4);
+FXL_PRINTF(4)
+bool fxl_add_finding(fxl_findings *findings, bool is_problem, const char *kind, const char *format, ...);
 
 #define fxl_problem(findings, ...) fxl_add_finding(findings, true, __VA_ARGS__)
 #define fxl_note(findings, ...) fxl_add_finding(findings, false, __VA_ARGS__)

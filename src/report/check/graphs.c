@@ -95,7 +95,7 @@ static bool check_operator(fxl_findings *f, fxl_name target) {
     if (f->program->form != FXL_FORM_EXPORT) return true;
     fxl_text python = fxl_target_operator(target);
     bool is_arithmetic =
-        python.length ? fxl_python_operator_named(python) != NULL : fxl_target_is_symbolic(target);
+        python.length ? fxl_python_operator_named(python) != nullptr : fxl_target_is_symbolic(target);
     return is_arithmetic ||
            fxl_problem(f, "operator", "a node calls the Python function %.*s, which is no operator",
                        FXL_QUOTE(text));
@@ -126,7 +126,7 @@ static bool check_stacks(fxl_findings *f, fxl_model *copy) {
     fxl_task *task = &f->job->task;
     fxl_program *mended = &copy->programs.items[f->program - f->job->model->programs.items];
     fxl_request request = task->request;
-    task->request.notice = NULL;
+    task->request.notice = nullptr;
     bool succeeded = fxl_mend_stacks(task, copy, mended, FXL_CURRENT_RELEASE);
     task->request = request;
     for (uint32_t index = 0; succeeded && index < mended->graphs.count; index++) {

@@ -31,7 +31,7 @@ static bool is_usual_in_fx(fxl_text name) {
     fxl_text home = fxl_text_slice(name, 0, dot), last = fxl_text_from(name, dot);
     if (fxl_text_among(name, functions) || fxl_text_among(home, "torch.nn.functional. torch._C._nn."))
         return true;
-    if (fxl_text_is(home, "_operator.")) return fxl_python_operator_named(last) != NULL;
+    if (fxl_text_is(home, "_operator.")) return fxl_python_operator_named(last) != nullptr;
     if (fxl_text_starts_with(last, "unpickle"))
         return fxl_text_starts_with(home, "torch.fx._graph_pickler._");
     bool is_class = last.length > 1 && is_capital(last.data[last.data[0] == '_']);

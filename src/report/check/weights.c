@@ -43,7 +43,7 @@ static bool check_each(fxl_findings *f, const fxl_weights *weights) {
                             : weight->data == FXL_DATA_TRUNCATED
                                 ? "has a payload that is missing, or too short for its shape"
                             : is_empty(weight) && whole ? "has an empty payload, which PyTorch loads as zeros"
-                                                        : NULL;
+                                                        : nullptr;
         FXL_TRY(fault
                     ? fxl_problem(f, "weight", "the weight '%.200s' %s", fxl_name_chars(weight->name), fault)
                     : check_description(f, weight));

@@ -21,7 +21,7 @@ typedef struct saver {
 static bool put_text(saver *save) {
     fxl_name kept = fxl_out_intern(&save->text, save->package->model->strings);
     if (kept) fxl_pickler_string(&save->pickler, fxl_name_text(kept));
-    return kept != NULL;
+    return kept != nullptr;
 }
 
 /* `variant` tells apart the copies of a storage that is viewed as several dtypes. */
@@ -51,7 +51,7 @@ static void end_storage(fxl_pickler *p) {
 static bool replace_storage(void *context, fxl_pickled object, bool *replaced) {
     saver *save = context;
     fxl_pickled id = fxl_storage_id(object);
-    *replaced = id != NULL;
+    *replaced = id != nullptr;
     if (!id) return true;
     fxl_storage *storage;
     fxl_text key = fxl_pickle_string(fxl_pickle_item(id, FXL_ID_KEY));

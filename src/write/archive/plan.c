@@ -56,7 +56,7 @@ static bool take(fxl_plan *plan, fxl_out *out, fxl_text *text) {
     *text = (fxl_text){fxl_arena_copy(&plan->task->scratch, fxl_out_contents(out).data, out->length, 1),
                        out->length};
     out->length = 0;
-    return text->data != NULL;
+    return text->data != nullptr;
 }
 
 bool fxl_plan_open_zip(fxl_plan *plan, const char *root) {

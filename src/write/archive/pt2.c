@@ -32,7 +32,7 @@ static bool check_weight(fxl_task *task, const fxl_weight *weight) {
 
 /* Without sample inputs PyTorch passes over the guards, and checks only shapes and ranges. */
 static bool check_guards(fxl_package *package, const fxl_packaged *packaged) {
-    fxl_name guard = NULL;
+    fxl_name guard = nullptr;
     if (package->source->layout == FXL_ARCHIVE_NONE)
         FXL_TRY(fxl_find_unimplied_guard(package->task, package->model, packaged->program, &guard));
     return !guard ||
@@ -87,7 +87,7 @@ static bool is_litter(fxl_text name) {
 static const char *outdating_option(const fxl_task *task) {
     if (task->request.attachment) return "--weights";
     if (fxl_option_flag(task, "stripWeights")) return "--strip-weights";
-    return fxl_option_text(task, "device") ? "--device" : NULL;
+    return fxl_option_text(task, "device") ? "--device" : nullptr;
 }
 
 static bool plan_other_entry(fxl_package *package, const fxl_zip_entry *entry) {

@@ -5,7 +5,7 @@
 #include "write/archive/package.h"
 
 /* What no tensor covers is written as zeros, and a few bytes of metadata can ask for any amount of them. */
-#define LARGEST_GAP (1u << 30)
+constexpr uint32_t LARGEST_GAP = 1u << 30;
 
 bool fxl_strip_weights(fxl_package *package) {
     for (uint32_t p = 0; p < package->programs.count; p++) {
@@ -24,7 +24,7 @@ bool fxl_strip_weights(fxl_package *package) {
                        fxl_fail_at(package->task, "cannot strip the weights");
             if (weight->tensor) fxl_tensor_bytes(weight->tensor, &bytes);
             weight->data = bytes ? FXL_DATA_ABSENT : FXL_DATA_WHOLE;
-            if (!bytes) weight->storage = NULL;
+            if (!bytes) weight->storage = nullptr;
             weight->listed = true;
             weight->is_pickle = false;
         }
@@ -51,7 +51,7 @@ static bool find_stored(restorer *restore, const fxl_weight *weight, const fxl_w
     *stored = fxl_weights_find(restore->file, qualified);
     if (!*stored && package->programs.count == 1) *stored = fxl_weights_find(restore->file, weight->name);
     if (*stored) restore->used[*stored - restore->file->list.items] = true;
-    return qualified != NULL;
+    return qualified != nullptr;
 }
 
 static bool check_match(fxl_package *package, const fxl_weight *weight, const fxl_weight *stored) {
@@ -165,7 +165,7 @@ static bool settle_storage(fxl_task *task, fxl_storage *storage) {
     }
     if (storage->assembly->parts.count == 1 && is_row_major(parts->view)) {
         storage->bytes = parts->elements;
-        storage->assembly = NULL;
+        storage->assembly = nullptr;
     }
     return true;
 }
@@ -195,7 +195,7 @@ static bool restore_program(restorer *restore) {
         FXL_TRY(find_stored(restore, weight, &stored));
         if (!stored) continue;
         FXL_TRY(check_match(restore->package, weight, stored) && give_data(restore, weight));
-        if (!stored->storage->size) weight->storage = NULL;
+        if (!stored->storage->size) weight->storage = nullptr;
         if (stored->storage->size) FXL_TRY(add_part(restore, weight, stored));
     }
     for (uint32_t i = 0; i < weights->list.count; i++) {

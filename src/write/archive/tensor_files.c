@@ -18,7 +18,7 @@ static const char *const numpy_dtypes[] = {
     [FXL_DTYPE_UINT32] = "<u4",      [FXL_DTYPE_UINT64] = "<u8"};
 
 static const char *numpy_dtype(int32_t dtype) {
-    return (size_t)dtype < FXL_COUNT_OF(numpy_dtypes) ? numpy_dtypes[dtype] : NULL;
+    return (size_t)dtype < FXL_COUNT_OF(numpy_dtypes) ? numpy_dtypes[dtype] : nullptr;
 }
 
 typedef struct selection {
@@ -111,8 +111,7 @@ static bool select_weights(fxl_job *job, selection *chosen) {
 }
 
 /* The format allows no padding, so this is what aligns each tensor for a reader that maps the file. */
-static int widest_first(const void *left, const void *right, const void *context) {
-    (void)context;
+static int widest_first(const void *left, const void *right, const void *) {
     return FXL_ORDER(fxl_dtype_describe(((const fxl_weight *)right)->tensor->dtype)->bytes,
                      fxl_dtype_describe(((const fxl_weight *)left)->tensor->dtype)->bytes);
 }
@@ -152,7 +151,7 @@ static bool write_safetensors(fxl_job *job) {
     selection chosen = {&job->task, "safetensors", fxl_safetensors_dtype};
     fxl_out header = fxl_out_to_memory(scratch), length = fxl_out_to_memory(scratch);
     fxl_plan *plan;
-    FXL_TRY(select_weights(job, &chosen) && FXL_SORT(scratch, &chosen.weights, widest_first, NULL));
+    FXL_TRY(select_weights(job, &chosen) && FXL_SORT(scratch, &chosen.weights, widest_first, nullptr));
     FXL_TRY(write_safetensors_header(&chosen, &header));
     fxl_out_little_endian(&length, header.length, sizeof(uint64_t));
     FXL_TRY((plan = fxl_plan_new(&job->task)) && fxl_plan_text(plan, &length) &&

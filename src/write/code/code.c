@@ -54,7 +54,7 @@ static bool blank_line(block *b) { return start_line(b, FXL_NONE, FXL_NONE); }
 static const fxl_value *value_of(const block *b, const fxl_node *node) {
     const fxl_arg *output = node->outputs.items;
     return node->outputs.count && output->kind == FXL_ARG_VALUE ? &b->graph->values.items[output->value]
-                                                                : NULL;
+                                                                : nullptr;
 }
 
 static void write_annotation(block *b, const fxl_value *value) {
@@ -264,7 +264,7 @@ bool fxl_write_code(fxl_job *job, fxl_out *out, fxl_code_lines *lines) {
 
 static bool write_py(fxl_job *job) {
     fxl_notice_first_program(&job->task, job->model);
-    FXL_TRY(fxl_write_code(job, &job->out, NULL));
+    FXL_TRY(fxl_write_code(job, &job->out, nullptr));
     fxl_out_char(&job->out, '\n');
     return true;
 }

@@ -23,7 +23,7 @@ static void write_quoted(fxl_out *out, fxl_text text) {
 /* Takes the next part of a dotted path. `rest->data` is NULL after the last. */
 static fxl_text next_part(fxl_text *rest) {
     fxl_text part = *rest;
-    if (!fxl_text_split(*rest, ".", &part, rest)) rest->data = NULL;
+    if (!fxl_text_split(*rest, ".", &part, rest)) rest->data = nullptr;
     return part;
 }
 
@@ -55,7 +55,7 @@ static void write_member(const fxl_code_scope *scope, const fxl_arg *base, fxl_t
 }
 
 void fxl_write_python_attribute(const fxl_code_scope *scope, fxl_text path) {
-    write_member(scope, NULL, path);
+    write_member(scope, nullptr, path);
 }
 
 /* Whether Python would look `path` up among the globals. */
@@ -213,7 +213,7 @@ static void write_argument(const fxl_code_scope *scope, const fxl_arg *arg) {
 void fxl_write_python_call(const fxl_code_scope *scope, const fxl_node *node) {
     uint32_t first = 0;
     if (node->op == FXL_OP_CALL_MODULE) {
-        write_member(scope, NULL, fxl_name_text(node->target));
+        write_member(scope, nullptr, fxl_name_text(node->target));
     } else if (node->op == FXL_OP_CALL_METHOD && node->args.count) {
         write_member(scope, &node->args.items[first++], fxl_name_text(node->target));
     } else if (write_special_function(scope, node)) {

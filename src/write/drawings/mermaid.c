@@ -1,9 +1,9 @@
 /* A Mermaid flowchart that is small enough for Mermaid's default limits, which are GitHub's too. */
 #include "write/drawings/drawing.h"
 
-#define MAX_EDGES 499
-#define MAX_CHARACTERS 50000
-#define SHORTEST_LINE 10
+constexpr int MAX_EDGES = 499;
+constexpr int MAX_CHARACTERS = 50000;
+constexpr int SHORTEST_LINE = 10;
 
 static bool is_letter_at(fxl_text text, size_t at) {
     return at < text.length && text.data[at] != '_' && fxl_is_word_byte(text.data[at]);

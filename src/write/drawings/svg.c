@@ -4,10 +4,10 @@
 #include "base/visible.h"
 #include "write/drawings/drawing.h"
 
-#define LEGEND_MARGIN 16
-#define LEGEND_ROW 18
-#define LEGEND_SWATCH 10
-#define MIN_WIDTH 280
+constexpr int LEGEND_MARGIN = 16;
+constexpr int LEGEND_ROW = 18;
+constexpr int LEGEND_SWATCH = 10;
+constexpr int MIN_WIDTH = 280;
 
 static void write_number(fxl_out *out, const char *prefix, double value) {
     int64_t tenths = (int64_t)floor(fabs(value) * 10 + 0.5);

@@ -21,7 +21,7 @@ static void write_node_dict(fxl_pickling *w) {
 static bool write_graph(fxl_pickling *w) {
     fxl_pickler *p = &w->p;
     fxl_entangle_label label = fxl_entangle_label_of(w->current.program);
-    fxl_pickled original = w->current.carries ? w->current.graph->pickled : NULL;
+    fxl_pickled original = w->current.carries ? w->current.graph->pickled : nullptr;
     w->rank = label.rank;
     fxl_pickler_import(p, FXL_ENTANGLE_MODULE, "PickleableGraph");
     fxl_pickler_begin_attributes(p);
@@ -36,7 +36,7 @@ static bool write_graph(fxl_pickling *w) {
         fxl_pickler_int(p, label.gid);
     }
     /* It is print_readable's output, which quotes the stack traces. */
-    fxl_pickled readable = w->hides_paths ? NULL : fxl_pickle_attribute(original, "readable_str");
+    fxl_pickled readable = w->hides_paths ? nullptr : fxl_pickle_attribute(original, "readable_str");
     fxl_pickling_key(w, "readable_str");
     if (!readable) fxl_pickler_op(p, FXL_OPCODE_NONE);
     FXL_TRY(!readable || fxl_pickler_copy(p, readable));

@@ -182,7 +182,7 @@ static bool replace(void *context, fxl_pickled object, bool *replaced) {
     dumper *d = context;
     uint32_t index =
         object->kind == FXL_PICKLE_CALL ? fxl_map_get(&d->modules_by_object, object->id) : FXL_NONE;
-    fxl_pickled id = object->kind == FXL_PICKLE_PERSISTENT ? object->items.items[0] : NULL;
+    fxl_pickled id = object->kind == FXL_PICKLE_PERSISTENT ? object->items.items[0] : nullptr;
     *replaced = index < d->modules.count || fxl_text_is(fxl_pickle_string(fxl_pickle_item(id, 0)), "storage");
     if (index < d->modules.count) return write_module(d, &d->modules.items[index]);
     return *replaced ? fxl_pickling_storage(&d->w, &d->storages, id)
@@ -215,7 +215,7 @@ static bool add_programs(dumper *d) {
     fxl_program *chosen = fxl_model_chosen_program(d->w.task, model);
     FXL_TRY(chosen && add_program(d, chosen));
     if (!fxl_pickle_module_dict(chosen->graphs.items->pickled)) return true;
-    d->root = fxl_option_text(d->w.task, "program") ? NULL : chosen->pickled;
+    d->root = fxl_option_text(d->w.task, "program") ? nullptr : chosen->pickled;
     for (fxl_program *other = model->programs.items; other < model->programs.items + model->programs.count;
          other++)
         FXL_TRY(other == chosen || !fxl_pickle_module_dict(other->graphs.items->pickled) ||
@@ -229,15 +229,12 @@ static bool write_root(dumper *d) {
                               d->root ? fxl_pickler_copy(&w->p, d->root) : write_module(d, d->modules.items));
 }
 
-static bool discard(void *user, const void *bytes, size_t length) {
-    (void)user, (void)bytes, (void)length;
-    return true;
-}
+static bool discard(void *, const void *, size_t) { return true; }
 
 /* Finds the storages that will be needed. */
 static bool rehearse(dumper *d) {
     fxl_pickling *w = &d->w, fresh = *w;
-    fxl_out nowhere = fxl_out_to_sink(&w->task->scratch, (fxl_sink){NULL, discard});
+    fxl_out nowhere = fxl_out_to_sink(&w->task->scratch, (fxl_sink){nullptr, discard});
     w->p.out = &nowhere;
     w->is_rehearsal = true;
     bool rehearsed = write_root(d);

@@ -38,7 +38,7 @@ static void write_number(fxl_pickler *p, fxl_text digits, int sign) {
     if (fxl_text_to_int(digits, &integer)) {
         fxl_pickler_int(p, sign * integer);
     } else {
-        fxl_pickler_float(p, sign * strtod(digits.data, NULL));
+        fxl_pickler_float(p, sign * strtod(digits.data, nullptr));
     }
 }
 
@@ -66,7 +66,7 @@ static void write_syntax(fxl_pickler *p, const fxl_py *syntax) {
 static bool parse_literal(fxl_pickling *w, fxl_text text, fxl_py **tree) {
     size_t end = 0;
     bool parsed = fxl_python_parse(w->task, &w->task->scratch, text, &end, tree);
-    if (!parsed || end < text.length || (*tree)->kind == FXL_PY_STRING || !is_literal(*tree)) *tree = NULL;
+    if (!parsed || end < text.length || (*tree)->kind == FXL_PY_STRING || !is_literal(*tree)) *tree = nullptr;
     return parsed || fxl_recover(w->task);
 }
 
@@ -118,10 +118,10 @@ static void write_function_stack(fxl_pickler *p, fxl_text stack) {
 /* An export keeps each NodeSource as its dict. What other formats keep of one is too little to make it again.
  */
 static bool write_origins(fxl_pickling *w, fxl_text text) {
-    fxl_py *tree = NULL;
+    fxl_py *tree = nullptr;
     FXL_TRY(!fxl_text_starts_with(text, "[{") || parse_literal(w, text, &tree));
     fxl_pickler_begin(&w->p, FXL_OPCODE_EMPTY_LIST);
-    for (const fxl_py *item = tree ? tree->first : NULL; item && item->kind == FXL_PY_DICT;
+    for (const fxl_py *item = tree ? tree->first : nullptr; item && item->kind == FXL_PY_DICT;
          item = item->next) {
         fxl_pickler_begin_call(&w->p, "torch.fx.traceback", "NodeSource._from_dict");
         write_syntax(&w->p, item);

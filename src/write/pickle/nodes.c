@@ -20,7 +20,7 @@ bool fxl_pickling_constant(fxl_pickling *w, const fxl_arg *constant) {
     const char *name = constant->kind == FXL_ARG_LAYOUT          ? fxl_layout_name(number)
                        : constant->kind == FXL_ARG_MEMORY_FORMAT ? fxl_memory_format_name(number)
                        : dtype                                   ? dtype->name
-                                                                 : NULL;
+                                                                 : nullptr;
     if (!name)
         return FXL_PICKLING_REFUSE(w, "it is a dtype, layout or memory format that fxlens does not know");
     fxl_pickler_import(p, "torch", name);
@@ -54,11 +54,11 @@ static bool write_dict(fxl_pickling *w, const fxl_arg *items, uint32_t count, fx
     bool is_same = fxl_pickle_is_mapping(original) && fxl_pickle_pair_count(original) == count;
     fxl_pickler_begin(&w->p, FXL_OPCODE_EMPTY_DICT);
     for (uint32_t i = 0; i < count; i++) {
-        fxl_pickled key = is_same ? fxl_pickle_pair_part(original, i, 0) : NULL;
+        fxl_pickled key = is_same ? fxl_pickle_pair_part(original, i, 0) : nullptr;
         bool is_string = !key || key->kind == FXL_PICKLE_STRING;
         if (is_string) fxl_pickler_string(&w->p, fxl_name_text(items[i].name));
         FXL_TRY(is_string || fxl_pickler_copy(&w->p, key));
-        FXL_TRY(write_arg(w, &items[i], is_same ? fxl_pickle_pair_part(original, i, 1) : NULL) ||
+        FXL_TRY(write_arg(w, &items[i], is_same ? fxl_pickle_pair_part(original, i, 1) : nullptr) ||
                 FXL_WITHIN(&w->path, "['%s']", fxl_name_chars(items[i].name)));
     }
     fxl_pickler_op(&w->p, FXL_OPCODE_SETITEMS);
@@ -67,7 +67,7 @@ static bool write_dict(fxl_pickling *w, const fxl_arg *items, uint32_t count, fx
 
 static bool write_builtin(fxl_pickling *w, const char *name, const fxl_args *args) {
     fxl_pickler_begin_call(&w->p, "builtins", name);
-    FXL_TRY(write_items(w, args->items, args->count, NULL));
+    FXL_TRY(write_items(w, args->items, args->count, nullptr));
     fxl_pickler_end_call(&w->p);
     return true;
 }
@@ -77,7 +77,7 @@ static bool write_as_text(fxl_pickling *w, const fxl_arg *arg) {
     if (arg->kind == FXL_ARG_OPERATOR) {
         fxl_print_entangle_target(&w->text, arg->text);
     } else if (arg->kind == FXL_ARG_LAYOUT || arg->kind == FXL_ARG_ELLIPSIS) {
-        fxl_print_arg(&w->text, NULL, NULL, arg);
+        fxl_print_arg(&w->text, nullptr, nullptr, arg);
     } else {
         fxl_out_name(&w->text, arg->text);
     }
@@ -158,7 +158,7 @@ static bool write_arguments(fxl_pickling *w, const fxl_node *node, fxl_pickled o
     FXL_TRY(write_tuple(w, args.items, positional, fxl_pickle_attribute(original, "args")) ||
             FXL_WITHIN(&w->path, ".args"));
     fxl_pickling_key(w, "kwargs");
-    return write_dict(w, args.count ? args.items + positional : NULL, args.count - positional,
+    return write_dict(w, args.count ? args.items + positional : nullptr, args.count - positional,
                       fxl_pickle_attribute(original, "kwargs")) ||
            FXL_WITHIN(&w->path, ".kwargs");
 }
@@ -186,8 +186,8 @@ static bool write_node(fxl_pickling *w, uint32_t index) {
     fxl_pickler *p = &w->p;
     const fxl_graph *graph = w->current.graph;
     const fxl_node *node = &graph->nodes.items[index];
-    const fxl_value *value = node->outputs.count ? &graph->values.items[node->outputs.items->value] : NULL;
-    fxl_pickled original = w->current.carries ? node->pickled : NULL;
+    const fxl_value *value = node->outputs.count ? &graph->values.items[node->outputs.items->value] : nullptr;
+    fxl_pickled original = w->current.carries ? node->pickled : nullptr;
     fxl_pickler_import(p, w->for_entangle ? FXL_ENTANGLE_MODULE : FXL_STAND_INS,
                        w->for_entangle ? "PickleableNode" : "_NodePickleData");
     fxl_pickler_begin_attributes(p);

@@ -50,7 +50,7 @@ bool fxl_pickling_stream_storages(fxl_pickling *w, fxl_pickled_storages *storage
     fxl_pickler_end_call(&w->p);
     storage->place = fxl_pickler_remember(&w->p);
     fxl_pickler_op(&w->p, FXL_OPCODE_POP);
-    storages->stream.entry = NULL;
+    storages->stream.entry = nullptr;
     storages->next++;
     return true;
 }

@@ -19,7 +19,7 @@ static const char *module_of(fxl_name head) {
             name, "FloorDiv Mod PythonMod Max Min CleanDiv CeilDiv ModularIndexing Where CeilToInt "
                   "FloorToInt LShift RShift PowByNatural FloatPow FloatTrueDiv IntTrueDiv TruncToFloat "
                   "TruncToInt RoundToInt RoundDecimal ToFloat Identity IsNonOverlappingAndDenseIndicator");
-    return is_torchs ? "torch.utils._sympy.functions" : NULL;
+    return is_torchs ? "torch.utils._sympy.functions" : nullptr;
 }
 
 static bool parse_float(fxl_name text, double *value) {
@@ -44,7 +44,7 @@ bool fxl_pickling_knows_sym(const fxl_sym *sym) {
 
 static fxl_pickled_symbol *symbol_named(fxl_pickling *w, fxl_name name) {
     uint32_t index = fxl_map_get(&w->symbol_indices, name->id);
-    return index < w->symbols.count ? &w->symbols.items[index] : NULL;
+    return index < w->symbols.count ? &w->symbols.items[index] : nullptr;
 }
 
 /* PyTorch tells a symbol's kind by its name: s0 has a value in the example inputs, u0 depends on data, and
@@ -79,8 +79,7 @@ static bool note_symbol(void *context, const fxl_expr *expr) {
     return true;
 }
 
-static bool try_value(void *context, fxl_name symbol, int64_t *value) {
-    (void)symbol;
+static bool try_value(void *context, fxl_name, int64_t *value) {
     *value = ((const finder *)context)->trial;
     return true;
 }
@@ -101,7 +100,7 @@ static void solve_for_hint(finder *f, const fxl_expr *tree, int64_t hint) {
 }
 
 static bool find_in_sym(fxl_pickling *w, const fxl_sym *sym, bool is_size) {
-    const fxl_expr *tree = sym->formula ? sym->formula->tree : NULL;
+    const fxl_expr *tree = sym->formula ? sym->formula->tree : nullptr;
     if (!tree) return true;
     finder f = {w, is_size && tree->kind == FXL_EXPR_SYMBOL};
     FXL_TRY(fxl_expr_each_symbol(tree, note_symbol, &f));
@@ -157,7 +156,7 @@ bool fxl_pickling_find_symbols(fxl_pickling *w, const fxl_program *program) {
     for (uint32_t i = 0; i < program->ranges.count; i++) {
         const fxl_expr *tree = program->ranges.items[i].formula->tree;
         fxl_pickled_symbol *symbol =
-            tree && tree->kind == FXL_EXPR_SYMBOL ? symbol_named(w, tree->name) : NULL;
+            tree && tree->kind == FXL_EXPR_SYMBOL ? symbol_named(w, tree->name) : nullptr;
         if (symbol) symbol->range = &program->ranges.items[i];
     }
     return w->for_entangle || choose_hints(w);
@@ -239,8 +238,7 @@ static void write_range(fxl_pickling *w, const fxl_pickled_symbol *symbol) {
     fxl_pickler_end_call(&w->p);
 }
 
-static void write_range_origin(fxl_pickling *w, const fxl_pickled_symbol *symbol) {
-    (void)symbol;
+static void write_range_origin(fxl_pickling *w, const fxl_pickled_symbol *) {
     fxl_pickler_begin_call(&w->p, SHAPES, "ValueRangesSLoc");
     fxl_pickling_nowhere(w);
     fxl_pickling_nowhere(w);
@@ -350,7 +348,7 @@ static bool write_symbolic(fxl_pickling *w, const fxl_expr *tree, fxl_value_kind
 }
 
 bool fxl_pickling_sym(fxl_pickling *w, const fxl_sym *sym, fxl_value_kind kind) {
-    const fxl_expr *tree = sym->formula ? sym->formula->tree : NULL;
+    const fxl_expr *tree = sym->formula ? sym->formula->tree : nullptr;
     if (tree && tree->kind != FXL_EXPR_INTEGER) {
         if (kind != FXL_VALUE_SYM_INT) return write_symbolic(w, tree, kind);
         return fxl_pickling_recall(w, sym->formula) ||

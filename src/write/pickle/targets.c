@@ -65,7 +65,7 @@ static fxl_text parameter_name(fxl_pickling *w, const fxl_node *node) {
 bool fxl_pickling_target(fxl_pickling *w, const fxl_node *node) {
     fxl_text text = node->op == FXL_OP_OUTPUT ? FXL_TEXT("output") : fxl_name_text(node->target);
     if (node->op == FXL_OP_CALL_FUNCTION) {
-        fxl_pickled original = w->current.carries ? fxl_pickle_attribute(node->pickled, "target") : NULL;
+        fxl_pickled original = w->current.carries ? fxl_pickle_attribute(node->pickled, "target") : nullptr;
         bool is_compiled = fxl_pickle_is_call(original, FXL_GRAPH_PICKLER "_OpPrecompiledPickleData");
         return is_compiled ? fxl_pickler_copy(&w->p, original) : fxl_pickling_function(w, node->target);
     }

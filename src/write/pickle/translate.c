@@ -72,7 +72,7 @@ void fxl_pickling_nowhere(fxl_pickling *w) {
 static bool write_frame(fxl_pickling *w, fxl_pickled frame) {
     fxl_pickler_begin_call(&w->p, "traceback", "FrameSummary");
     fxl_pickler_string(&w->p,
-                       fxl_pickle_string(w->hides_paths ? NULL : fxl_pickle_attribute(frame, "filename")));
+                       fxl_pickle_string(w->hides_paths ? nullptr : fxl_pickle_attribute(frame, "filename")));
     FXL_TRY(copy_or_none(w, fxl_pickle_attribute(frame, "lineno")) &&
             copy_or_none(w, fxl_pickle_attribute(frame, "name")));
     fxl_pickler_end_call(&w->p);
@@ -108,7 +108,7 @@ static bool write_env_attribute(fxl_pickling *w, fxl_text name, fxl_pickled valu
                               : fxl_text_is(name, "unbacked_var_to_val")
                                   ? FXL_TEXT("real_tensor_prop_unbacked_vals")
                                   : name);
-    fxl_pickled next = fxl_pickle_is_call(value, "itertools.count") ? fxl_pickle_arg(value, 0) : NULL;
+    fxl_pickled next = fxl_pickle_is_call(value, "itertools.count") ? fxl_pickle_arg(value, 0) : nullptr;
     return fxl_pickler_copy(&w->p, next ? next : value) ||
            FXL_WITHIN(&w->path, ".shape_env.%.*s", FXL_QUOTE(name));
 }

@@ -1,4 +1,6 @@
 /* Fake tensors and TensorMetadata records, built from the IR's descriptions. */
+#include <stdckdint.h>
+
 #include "ir/expand.h"
 #include "ir/print.h"
 #include "write/pickle/pickling.h"
@@ -41,8 +43,8 @@ static const fxl_expr *expr_of(fxl_expr_builder build, fxl_sym sym) {
 static bool multiply_add(fxl_pickling *w, fxl_sym a, fxl_sym b, fxl_sym c, fxl_sym *result) {
     int64_t number;
     if (!a.formula && !b.formula && !c.formula) {
-        bool overflows = __builtin_mul_overflow(a.number.integer, b.number.integer, &number) ||
-                         __builtin_add_overflow(number, c.number.integer, &number);
+        bool overflows = ckd_mul(&number, a.number.integer, b.number.integer) ||
+                         ckd_add(&number, number, c.number.integer);
         *result = fxl_sym_of_int(number);
         return !overflows || FXL_PICKLING_REFUSE(w, "the tensor's size does not fit in 64 bits");
     }
@@ -50,7 +52,7 @@ static bool multiply_add(fxl_pickling *w, fxl_sym a, fxl_sym b, fxl_sym c, fxl_s
     const fxl_expr *factors[] = {expr_of(build, a), expr_of(build, b)};
     const fxl_expr *terms[] = {fxl_expr_call(build, FXL_TEXT("Mul"), factors, 2), expr_of(build, c)};
     const fxl_expr *sum = fxl_expr_call(build, FXL_TEXT("Add"), terms, 2);
-    fxl_formula formula = {.tree = sum ? fxl_expr_expand(build, sum) : NULL};
+    fxl_formula formula = {.tree = sum ? fxl_expr_expand(build, sum) : nullptr};
     *result = (fxl_sym){.formula = fxl_arena_copy(build.arena, &formula, 1, sizeof formula)};
     return formula.tree && result->formula;
 }

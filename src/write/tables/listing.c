@@ -48,12 +48,12 @@ fxl_text fxl_listed_target(const fxl_graph *graph, const fxl_node *node) {
 const fxl_value *fxl_listed_value(const fxl_graph *graph, const fxl_node *node) {
     const fxl_arg *output = node->outputs.items;
     return node->outputs.count == 1 && output->kind == FXL_ARG_VALUE ? &graph->values.items[output->value]
-                                                                     : NULL;
+                                                                     : nullptr;
 }
 
 const fxl_tensor_meta *fxl_listed_tensor(const fxl_graph *graph, const fxl_node *node) {
     const fxl_value *value = fxl_listed_value(graph, node);
-    return value && value->kind == FXL_VALUE_TENSOR ? value->tensor : NULL;
+    return value && value->kind == FXL_VALUE_TENSOR ? value->tensor : nullptr;
 }
 
 static void print_types(fxl_out *out, const fxl_graph *graph, const fxl_args *outputs, bool bracketed) {

@@ -37,7 +37,7 @@ static bool make_id(network *net, fxl_text_map *taken, uint32_t g, uint32_t inde
         fxl_out_int(id, taken->count);
     }
     fxl_text text = {fxl_arena_copy(scratch, fxl_out_contents(id).data, id->length, 1), id->length};
-    fxl_text_slot *slot = text.data ? fxl_text_map_at(scratch, taken, text) : NULL;
+    fxl_text_slot *slot = text.data ? fxl_text_map_at(scratch, taken, text) : nullptr;
     FXL_TRY(slot);
     slot->value = text.data;
     net->ids[g][index] = text;
@@ -101,7 +101,7 @@ static bool write_edges(network *net, uint32_t g) {
         FXL_TRY(fxl_args_values(scratch, args, &used) && FXL_SORT(scratch, &used, by_producer, values));
         for (uint32_t i = 0; i < used.count; i++) {
             const fxl_value *value = &values[used.items[i]];
-            const fxl_value *next = i + 1 < used.count ? &values[used.items[i + 1]] : NULL;
+            const fxl_value *next = i + 1 < used.count ? &values[used.items[i + 1]] : nullptr;
             if (next == value) continue;
             fxl_out_name(&net->printed, value->name);
             if (next && next->producer == value->producer) {
@@ -141,7 +141,7 @@ static void write_json_shape(network *net, const fxl_tensor_meta *tensor) {
         if (fxl_sym_is_int(size)) {
             fxl_json_int(&net->json, size->number.integer);
         } else {
-            fxl_json_name(&net->json, size->formula ? size->formula->display : NULL);
+            fxl_json_name(&net->json, size->formula ? size->formula->display : nullptr);
         }
     }
     fxl_json_close(&net->json, ']');

@@ -1,4 +1,6 @@
 /* The formats csv and md: a table of a program's nodes, its tensors or its signature. */
+#include <stdckdint.h>
+
 #include "ir/lookahead.h"
 #include "ir/modules.h"
 #include "ir/print.h"
@@ -85,8 +87,7 @@ static void write_tensor(fxl_table *table, const fxl_value *value, const char *k
     bool counted = fxl_tensor_element_count(tensor, &elements) && elements <= INT64_MAX;
     if (counted) fxl_out_int(&table->cell, (int64_t)elements);
     fxl_table_end_cell(table);
-    if (counted && dtype && !__builtin_mul_overflow(elements, dtype->bytes, &bytes))
-        fxl_out_int(&table->cell, bytes);
+    if (counted && dtype && !ckd_mul(&bytes, elements, dtype->bytes)) fxl_out_int(&table->cell, bytes);
     fxl_table_end_cell(table);
 }
 
@@ -97,7 +98,7 @@ static bool write_tensors_of(fxl_table *table, const fxl_listing *listing, uint3
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const fxl_node *node = &graph->nodes.items[i];
         const char *kind = fxl_node_is_call(node) ? "activation" : "subgraph_input";
-        fxl_name target = NULL;
+        fxl_name target = nullptr;
         if (node->op == FXL_OP_GET_ATTR) {
             kind = "attribute";
             target = node->target;
@@ -128,7 +129,7 @@ static bool write_tensors(fxl_table *table, const fxl_listing *listing) {
 static void write_port(fxl_table *table, const fxl_program *program, bool input, uint32_t index,
                        const fxl_arg *arg) {
     const fxl_graph *root = program->graphs.items;
-    const fxl_value *value = arg->kind == FXL_ARG_VALUE ? &root->values.items[arg->value] : NULL;
+    const fxl_value *value = arg->kind == FXL_ARG_VALUE ? &root->values.items[arg->value] : nullptr;
     fxl_spec spec = input ? spec_at(&program->input_specs, index, FXL_SPEC_USER_INPUT)
                           : spec_at(&program->output_specs, index, FXL_SPEC_USER_OUTPUT);
     fxl_table_cell(table, input ? FXL_TEXT("input") : FXL_TEXT("output"));
@@ -138,7 +139,7 @@ static void write_port(fxl_table *table, const fxl_program *program, bool input,
     fxl_print_arg(&table->cell, program, root, arg);
     fxl_table_end_cell(table);
     fxl_table_cell(table, fxl_name_text(spec.target));
-    write_dtype_and_shape(table, value && value->kind == FXL_VALUE_TENSOR ? value->tensor : NULL);
+    write_dtype_and_shape(table, value && value->kind == FXL_VALUE_TENSOR ? value->tensor : nullptr);
     if (value) fxl_print_value_type(&table->cell, value);
     fxl_table_end_cell(table);
 }
