@@ -48,8 +48,10 @@ export function compile(name, targets = []) {
   const { emscripten, options } = CONFIGURATIONS[name];
   const isOptimized = name === 'wasm' || name === 'embed';
   const folder = join(root, 'build', name);
-  const cmake = program('cmake');
-  if (!emscripten) program('cc', 'build-essential');
+  const cmake = findProgram('cmake');
+  if (!cmake) throw new ToolError('Put CMake 4.4 or later on PATH, and try again.');
+  if (!emscripten && !findProgram('cc'))
+    throw new ToolError('Put GCC 16 or later on PATH as cc, and try again.');
   const hasNinja = Boolean(findProgram('ninja'));
   if (!hasNinja) program('make');
   const env = {

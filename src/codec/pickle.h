@@ -7,7 +7,7 @@
 
 #include "base/task.h"
 
-typedef enum fxl_pickle_kind {
+typedef enum fxl_pickle_kind : uint8_t {
     FXL_PICKLE_NONE,
     FXL_PICKLE_BOOL,      /* integer */
     FXL_PICKLE_INT,       /* integer */
@@ -40,7 +40,7 @@ typedef struct fxl_pickle_call {
 } fxl_pickle_call;
 
 typedef struct fxl_pickle_object {
-    uint8_t kind;
+    fxl_pickle_kind kind;
     uint8_t idiom;          /* The decoder's own. */
     uint16_t module_length; /* Of a global's text. */
     uint32_t id;            /* Dense within its pickle, for side tables. */

@@ -233,6 +233,7 @@ static uint8_t work_out(fxl_regex *regex, situation *from, int symbol, int32_t c
     for (int i = 0; i <= regex->count && !found; i++)
         found = (!i || from->past.states[i / 8] >> i % 8 & 1) && follow(regex, &m, i);
     int to = found ? FOUND : 1;
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the last situation lies before FOUND. */
     while (to <= regex->last_situation && memcmp(&regex->situations[to].past, &m.after, sizeof m.after) != 0)
         to++;
     if (symbol != OTHER_CHARACTER) from->next[symbol] = (uint8_t)to;

@@ -6,7 +6,7 @@
 #include "ir/program.h"
 
 /* After each kind, the C type that it describes. */
-typedef enum fxl_schema_kind {
+typedef enum fxl_schema_kind : uint8_t {
     FXL_SCHEMA_STRING,        /* fxl_name */
     FXL_SCHEMA_BOOL,          /* bool */
     FXL_SCHEMA_INT64,         /* int64_t */
@@ -58,7 +58,7 @@ typedef struct fxl_schema_field {
 } fxl_schema_field;
 
 typedef struct fxl_schema_type {
-    uint8_t kind;
+    fxl_schema_kind kind;
     uint8_t variant;
     uint8_t field_count;
     uint16_t size;

@@ -11,7 +11,7 @@
 /* The decoded object that something was read from, which a pickle writer can carry over. */
 struct fxl_pickle_object;
 
-typedef enum fxl_arg_kind {
+typedef enum fxl_arg_kind : uint8_t {
     FXL_ARG_NONE,
     FXL_ARG_VALUE,         /* value */
     FXL_ARG_INT,           /* integer */
@@ -81,7 +81,7 @@ typedef FXL_VEC(struct fxl_arg) fxl_args;
 
 /* A tree no deeper than FXL_MAX_NESTING, so it may be walked by recursion. */
 typedef struct fxl_arg {
-    uint8_t kind;
+    fxl_arg_kind kind;
     uint8_t schema_case;
     /* An old spelling: `[]` for none, a bare name for an optional tensor, Infinity without quotes. */
     bool legacy;
@@ -113,7 +113,7 @@ static inline fxl_arg fxl_arg_of_value(uint32_t value) {
 }
 
 /* Each up to FXL_VALUE_CUSTOM_OBJ has a table in the export schema. */
-typedef enum fxl_value_kind {
+typedef enum fxl_value_kind : uint8_t {
     FXL_VALUE_UNDESCRIBED,
     FXL_VALUE_TENSOR,
     FXL_VALUE_SYM_INT,
@@ -133,7 +133,7 @@ typedef struct fxl_custom_obj {
 typedef struct fxl_value {
     fxl_name name;
     uint32_t producer; /* Set by fxl_program_link. FXL_NONE for a name that no node defines or uses. */
-    uint8_t kind;
+    fxl_value_kind kind;
     union {
         const fxl_tensor_meta *tensor;
         const fxl_sym *sym;
@@ -161,7 +161,7 @@ typedef FXL_VEC(fxl_entry) fxl_metadata;
 /* NULL when absent. */
 fxl_name fxl_metadata_get(const fxl_metadata *metadata, const char *key);
 
-typedef enum fxl_op {
+typedef enum fxl_op : uint8_t {
     FXL_OP_CALL_FUNCTION,
     FXL_OP_CALL_METHOD,
     FXL_OP_CALL_MODULE,
@@ -174,7 +174,7 @@ typedef enum fxl_op {
 const char *fxl_op_name(fxl_op op);
 
 typedef struct fxl_node {
-    uint8_t op;
+    fxl_op op;
     int8_t is_hop_single_tensor_return; /* Negative for null. */
     fxl_name name;                      /* NULL in exports before 2.12: see fxl_node_label. */
     fxl_name target;                    /* As the file spells it. NULL for an export's inputs and output. */

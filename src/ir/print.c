@@ -127,7 +127,7 @@ static void print_device_call(fxl_out *out, fxl_device device) {
 
 void fxl_print_arg(fxl_out *out, const fxl_program *program, const fxl_graph *graph, const fxl_arg *arg) {
     if (arg->kind >= FXL_ARG_DTYPE && arg->kind <= FXL_ARG_MEMORY_FORMAT) fxl_out_chars(out, "torch.");
-    switch ((fxl_arg_kind)arg->kind) {
+    switch (arg->kind) {
     case FXL_ARG_NONE: fxl_out_chars(out, "None"); break;
     case FXL_ARG_VALUE: fxl_out_name(out, graph->values.items[arg->value].name); break;
     case FXL_ARG_INT: fxl_out_int(out, arg->integer); break;

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-typedef enum fxl_spec_kind {
+typedef enum fxl_spec_kind : uint8_t {
     FXL_SPEC_UNKNOWN_CASE, /* Of a newer schema; all of it is in `arg`. */
     FXL_SPEC_USER_INPUT,
     FXL_SPEC_PARAMETER,
@@ -29,7 +29,7 @@ const char *fxl_spec_kind_name(fxl_spec_kind kind);
 
 /* What one input or output of the root graph stands for. */
 typedef struct fxl_spec {
-    uint8_t kind;
+    fxl_spec_kind kind;
     bool persistent;
     fxl_name target; /* A state-dict name, a constant input's name, or the value name of a user input. */
     fxl_arg arg;

@@ -11,7 +11,7 @@ typedef struct fxl_record {
     fxl_name unknown; /* The members that the schema does not know, as JSON without braces. */
 } fxl_record;
 
-typedef enum fxl_number_kind {
+typedef enum fxl_number_kind : uint8_t {
     FXL_NUMBER_NONE,
     FXL_NUMBER_INT,
     FXL_NUMBER_FLOAT,
@@ -19,7 +19,7 @@ typedef enum fxl_number_kind {
 } fxl_number_kind;
 
 typedef struct fxl_number {
-    uint8_t kind;
+    fxl_number_kind kind;
     bool legacy;     /* A float that is not finite was spelled without quotes. */
     fxl_name digits; /* Of an integer past 64 bits, which is otherwise taken for a float. */
     union {

@@ -11,7 +11,7 @@
 #include "layout/layered.h"
 #include "pass/diff.h"
 
-typedef enum fxl_item_kind {
+typedef enum fxl_item_kind : uint8_t {
     FXL_ITEM_OPERATOR,
     FXL_ITEM_INPUT,
     FXL_ITEM_OUTPUT,
@@ -25,7 +25,8 @@ typedef enum fxl_item_kind {
 } fxl_item_kind;
 
 typedef struct fxl_item {
-    uint8_t kind, family, mark;
+    fxl_item_kind kind;
+    uint8_t family, mark;
     bool detail;         /* An assertion or size arithmetic; of a group, that it holds nothing else. */
     uint32_t parent;     /* FXL_NONE for the root, and for what is not in the tree. */
     uint32_t first, end; /* Its range of `order`. */

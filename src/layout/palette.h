@@ -21,7 +21,7 @@ typedef enum fxl_style {
     FXL_STYLE_COUNT = FXL_STYLE_HEAT + FXL_HEAT_STEPS
 } fxl_style;
 
-typedef enum fxl_box_kind {
+typedef enum fxl_box_kind : uint8_t {
     FXL_BOX_OPERATOR,
     FXL_BOX_INPUT,
     FXL_BOX_OUTPUT,
@@ -32,7 +32,7 @@ typedef enum fxl_box_kind {
 } fxl_box_kind;
 
 /* Where several apply to a flow, the last does. */
-typedef enum fxl_edge_style {
+typedef enum fxl_edge_style : uint8_t {
     FXL_EDGE_TENSOR,
     FXL_EDGE_SIZE,
     FXL_EDGE_SUBGRAPH,

@@ -182,6 +182,9 @@ static uint32_t outermost_group(const fxl_picture *picture) {
     }
 }
 
+static_assert(FXL_BOX_OPERATOR == (int)FXL_ITEM_OPERATOR && FXL_BOX_INPUT == (int)FXL_ITEM_INPUT &&
+              FXL_BOX_OUTPUT == (int)FXL_ITEM_OUTPUT);
+
 static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uint16_t depth) {
     const fxl_outline *outline = &picture->outline;
     const fxl_indices *children = &fxl_item_at(outline, group)->children;
@@ -191,7 +194,7 @@ static bool add_boxes(fxl_picture *picture, uint32_t group, uint32_t parent, uin
         if (!fxl_picture_admits(picture, child)) continue;
         bool open = fxl_picture_is_open(picture, child);
         fxl_box box = {.item = child, .parent = parent, .depth = depth, .family = item->family};
-        box.kind = open ? FXL_BOX_OPEN : fxl_item_is_group(item) ? FXL_BOX_CLOSED : item->kind;
+        box.kind = open ? FXL_BOX_OPEN : fxl_item_is_group(item) ? FXL_BOX_CLOSED : (fxl_box_kind)item->kind;
         FXL_TRY(FXL_PUSH(&picture->drawing, &picture->boxes, box) &&
                 FXL_PUSH(&picture->drawing, &picture->hefts, item->heft));
         picture->box_of[child] = index;

@@ -39,7 +39,7 @@ typedef struct fxl_card {
 typedef struct fxl_card_use {
     uint32_t card, more;
     uint32_t older; /* Of the same item. Like those of `last_use`, it is an index plus one. */
-    uint8_t kind;
+    fxl_box_kind kind;
 } fxl_card_use;
 
 /* Boxes and edges are kept small, and their geometry apart, since a large picture is passed over many times.
@@ -49,14 +49,14 @@ typedef struct fxl_box {
     uint32_t parent; /* FXL_NONE at the top. */
     uint32_t card;   /* In the picture's `cards`. */
     uint16_t depth;
-    uint8_t kind;
+    fxl_box_kind kind;
     uint8_t family; /* A copy of a node's. */
 } fxl_box;
 
 typedef struct fxl_edge {
     uint32_t from, to;
     uint32_t start; /* The box that the line leaves: `from`, or a stub. */
-    uint8_t style;
+    fxl_edge_style style;
     bool on_main_path;
     bool shares_stub; /* With an earlier edge, on which it then lies. */
 } fxl_edge;

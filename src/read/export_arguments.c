@@ -56,7 +56,7 @@ static bool decode_none(fxl_json json, fxl_arg *arg) {
 }
 
 static bool decode_constant(fxl_export_decoder *decoder, fxl_arg_kind kind, fxl_json json, fxl_arg *arg) {
-    arg->kind = (uint8_t)kind;
+    arg->kind = kind;
     if (kind == FXL_ARG_NONE) return decode_none(json, arg);
     if (kind == FXL_ARG_STRING || kind == FXL_ARG_OPERATOR) return fxl_json_get_string(json, &arg->text);
     if (kind >= FXL_ARG_DTYPE && kind <= FXL_ARG_MEMORY_FORMAT) return fxl_json_get_int(json, &arg->integer);

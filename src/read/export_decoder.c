@@ -197,7 +197,7 @@ static bool decode_spec(fxl_export_decoder *decoder, const fxl_schema_type *type
     fxl_name unknown;
     FXL_TRY(fxl_decode_union(decoder, type, json, spec, &chosen, &unknown));
     if (chosen == FXL_NONE) return fxl_decode_unknown_case(decoder, unknown, &spec->arg);
-    spec->kind = (uint8_t)(type->variant + chosen);
+    spec->kind = (fxl_spec_kind)(type->variant + chosen);
     return true;
 }
 
@@ -205,7 +205,7 @@ bool fxl_decode(fxl_export_decoder *decoder, const fxl_schema_type *type, fxl_js
     uint32_t chosen;
     fxl_name text;
     bool truth;
-    switch ((fxl_schema_kind)type->kind) {
+    switch (type->kind) {
     case FXL_SCHEMA_STRING: return fxl_json_get_string(json, target);
     case FXL_SCHEMA_BOOL: return fxl_json_get_bool(json, target);
     case FXL_SCHEMA_INT64: return fxl_json_get_int(json, target);

@@ -21,7 +21,7 @@ typedef struct fxl_storage {
 /* For an entry that is not a tensor's data, so that it can be read in the same way. NULL without memory. */
 fxl_storage *fxl_storage_of_entry(fxl_task *task, const fxl_zip *archive, const fxl_zip_entry *entry);
 
-typedef enum fxl_weight_data {
+typedef enum fxl_weight_data : uint8_t {
     FXL_DATA_WHOLE,     /* Also any tensor without elements. */
     FXL_DATA_ABSENT,    /* Stripped, meta or fake; or the file is a graph alone. */
     FXL_DATA_TRUNCATED, /* The tensor reaches past the end of its storage. */
@@ -33,8 +33,8 @@ const char *fxl_weight_data_name(fxl_weight_data data);
 
 typedef struct fxl_weight {
     fxl_name name;
-    uint8_t role; /* An fxl_spec_kind from FXL_SPEC_PARAMETER to FXL_SPEC_CUSTOM_OBJ. */
-    uint8_t data;
+    fxl_spec_kind role; /* From FXL_SPEC_PARAMETER to FXL_SPEC_CUSTOM_OBJ. */
+    fxl_weight_data data;
     bool among_constants; /* Rather than in the state dict. */
     bool listed;          /* False for an input of the graph that the file has no entry for. */
     bool is_pickle;       /* Its storage is a pickle of it alone. */

@@ -33,6 +33,7 @@ test('a C program finds the installed library through CMake and reads a model', 
     'app.c': PROGRAM,
     'CMakeLists.txt': `cmake_minimum_required(VERSION 4.4)
       project(app C)
+      set(CMAKE_C_STANDARD 11)
       find_package(fxlens 0.1 REQUIRED)
       add_executable(app app.c)
       target_link_libraries(app PRIVATE fxlens::fxlens)`,

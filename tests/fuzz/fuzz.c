@@ -30,7 +30,12 @@ static void attach_weights(const unsigned char *bytes, size_t size) {
     static fxl_model *model;
     fxl_error error;
     if (!model) {
-        FILE *file = fopen(getenv("FXLENS_FUZZ_MODEL"), "rb");
+        const char *path = getenv("FXLENS_FUZZ_MODEL");
+        FILE *file = path ? fopen(path, "rb") : nullptr;
+        if (!file) {
+            fputs("FXLENS_FUZZ_MODEL must name an archive\n", stderr);
+            exit(2);
+        }
         archive.size = fread(archive.bytes, 1, sizeof archive.bytes, file);
         fclose(file);
         fxl_source source = fxl_memory_source(archive.bytes, archive.size);

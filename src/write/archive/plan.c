@@ -135,8 +135,10 @@ static bool advance(fxl_plan *plan, fxl_job *job) {
         plan->roots[plan->depth] = now->text;
         fxl_zip_writer_start(plan->task, &plan->zips[plan->depth++], out);
         break;
+    /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): both come only within an open zip. */
     case CLOSE_ZIP: FXL_TRY(fxl_zip_writer_finish(&plan->zips[--plan->depth])); break;
     case ENTRY: FXL_TRY(fxl_zip_writer_add(&plan->zips[top], plan->roots[top], now->text, now->size)); break;
+    /* NOLINTEND(clang-analyzer-security.ArrayBound) */
     case TEXT: bytes = now->text; break;
     case PROGRAM: fxl_write_program_json(out, now->program); break;
     default: FXL_TRY(copy_some(plan, now, &bytes));
