@@ -3,8 +3,9 @@
  */
 #include "pass/canonical/steps.h"
 
-/* A node's key is its target, then each argument's name and ranks. It holds all that a comparison reads,
- * since the nodes of a large graph do not fit in the cache. */
+/* A node's key is its target, then each argument's name and ranks. It holds all that scheduling reads,
+ * since the nodes of a large graph do not fit in the cache. Until the node is ready, values stand for their
+ * ranks. */
 typedef struct key_part {
     fxl_name name;
     uint32_t rank;
@@ -17,6 +18,7 @@ typedef struct sorter {
     uint32_t next_rank;
     fxl_lists outputs;
     FXL_VEC(key_part) keys;
+    uint32_t *key_starts; /* By node. */
     uint32_t
         recent[256]; /* Where keys start, plus one. Equal keys mostly share a start, and need no comparing. */
 } sorter;
@@ -36,11 +38,11 @@ static bool lists_values(const fxl_arg *arg) {
     }
 }
 
-static bool add_ranks(sorter *s, const fxl_arg *arg) {
+static bool add_values(sorter *s, const fxl_arg *arg) {
     if (!lists_values(arg))
         return FXL_PUSH(s->arena, &s->keys,
-                        (key_part){nullptr, arg->kind == FXL_ARG_VALUE ? s->ranks[arg->value] : NO_VALUE});
-    for (uint32_t i = 0; i < arg->children.count; i++) FXL_TRY(add_ranks(s, &arg->children.items[i]));
+                        (key_part){nullptr, arg->kind == FXL_ARG_VALUE ? FIRST_RANK + arg->value : NO_VALUE});
+    for (uint32_t i = 0; i < arg->children.count; i++) FXL_TRY(add_values(s, &arg->children.items[i]));
     return true;
 }
 
@@ -53,29 +55,28 @@ static int order_keys(uint32_t left, uint32_t right, const void *context) {
     }
 }
 
-/* Drops the newest key if a recent one is equal, and gives the start of the one that stays. */
-static uint32_t share_key(sorter *s, uint32_t start) {
-    uint64_t hash = 0;
-    for (uint32_t at = start; at < s->keys.count; at++)
-        hash = hash * 31 + fxl_name_hash(s->keys.items[at].name) + s->keys.items[at].rank;
-    uint32_t *recent = &s->recent[hash % FXL_COUNT_OF(s->recent)];
-    if (*recent && !order_keys(*recent - 1, start, s))
-        s->keys.count = start;
-    else
-        *recent = start + 1;
-    return *recent - 1;
+static bool draft_key(sorter *s, uint32_t index) {
+    const fxl_node *node = &s->graph->nodes.items[index];
+    s->key_starts[index] = s->keys.count;
+    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){node->target, NAME}));
+    for (uint32_t i = 0; i < node->args.count; i++)
+        FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){node->args.items[i].name, NAME}) &&
+                add_values(s, &node->args.items[i]));
+    return FXL_PUSH(s->arena, &s->keys, (key_part){nullptr, END_OF_NODE});
 }
 
-static bool make_key(void *context, uint32_t node, uint32_t *key) {
+/* Gives the start of the node's key, or of a recent one that is equal. */
+static bool finish_key(void *context, uint32_t node, uint32_t *key) {
     sorter *s = context;
-    const fxl_args *args = &s->graph->nodes.items[node].args;
-    uint32_t start = s->keys.count;
-    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){s->graph->nodes.items[node].target, NAME}));
-    for (uint32_t i = 0; i < args->count; i++)
-        FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){args->items[i].name, NAME}) &&
-                add_ranks(s, &args->items[i]));
-    FXL_TRY(FXL_PUSH(s->arena, &s->keys, (key_part){nullptr, END_OF_NODE}));
-    *key = share_key(s, start);
+    uint32_t start = s->key_starts[node];
+    uint64_t hash = 0;
+    for (key_part *part = s->keys.items + start; part->rank != END_OF_NODE; part++) {
+        if (part->rank >= FIRST_RANK) part->rank = s->ranks[part->rank - FIRST_RANK];
+        hash = hash * 31 + fxl_name_hash(part->name) + part->rank;
+    }
+    uint32_t *recent = &s->recent[hash % FXL_COUNT_OF(s->recent)];
+    if (!*recent || order_keys(*recent - 1, start, s)) *recent = start + 1;
+    *key = *recent - 1;
     return true;
 }
 
@@ -92,11 +93,13 @@ bool fxl_torch_order(fxl_arena *arena, fxl_model *model, fxl_graph *graph) {
     fxl_lists producers, followers;
     FXL_TRY(s.ranks && fxl_graph_outputs(arena, graph, &s.outputs) &&
             FXL_RENEW(arena, &s.keys, 6 * (size_t)count));
+    FXL_TRY(s.key_starts = FXL_UNINITIALIZED(arena, uint32_t, count));
+    for (uint32_t i = 0; i < count; i++) FXL_TRY(draft_key(&s, i));
     FXL_TRY((order = FXL_NEW(arena, uint32_t, count)) && fxl_graph_uses(arena, graph, &producers));
     for (uint32_t at = 0; at < producers.starts[count]; at++)
         producers.items[at] = graph->values.items[producers.items[at]].producer;
     FXL_TRY(fxl_lists_invert(arena, &producers, count, count, &followers));
-    FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){make_key, &s, order_keys, rank_outputs},
+    FXL_TRY(fxl_schedule(arena, graph, &followers, &(fxl_scheduler){finish_key, &s, order_keys, rank_outputs},
                          order));
     return fxl_apply_order(arena, model, graph, order);
 }
