@@ -29,9 +29,8 @@ static bool use_node(graph_reader *r, uint32_t index, fxl_text name, fxl_arg *ar
 
 static bool read_reference(graph_reader *r, fxl_pickled node, fxl_arg *arg) {
     uint32_t index = r->u->node_places[node->id];
-    if (index < r->graph->values.count && r->graph->nodes.items[index].pickled == node) {
-        *arg = fxl_arg_of_value(index);
-        return true;
+    if (index < r->graph->nodes.count && r->graph->nodes.items[index].pickled == node) {
+        return use_node(r, index, fxl_name_text(r->graph->nodes.items[index].name), arg);
     }
     return use_node(r, FXL_NONE, fxl_pickle_string(fxl_unpickle_attribute(r->u, node, "name")), arg);
 }
