@@ -42,13 +42,9 @@ export function runConversion(conversion, write, listeners) {
   const label =
     conversion.format === 'html' && conversion.input !== '-' ? basename(conversion.input) : undefined;
   return withModel(conversion.input, async (model) => {
-    const written = conversion.options.collapseLogs
+    using written = conversion.options.collapseLogs
       ? await collapseLogs(model, conversion, listeners.onNotice)
       : model;
-    try {
-      await written.exportTo(conversion.format, write, { ...options, label });
-    } finally {
-      written.dispose();
-    }
+    await written.exportTo(conversion.format, write, { ...options, label });
   });
 }

@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { root } from '../tools/system.js';
 import { load } from '../wasm/index.js';
 
-export const root = fileURLToPath(new URL('..', import.meta.url));
+export { root };
 export const cliPath = join(root, 'dist/cli.cjs');
 
 /** `fixture('export/2.14/mlp.pt2')` */
